@@ -4,17 +4,17 @@ import numpy as np
 
 from gazesdk.arrays import Floats
 
+_LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
+
 
 def unit(vectors: Floats) -> Floats:
     return vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True))
 
 
 def cross(a: Floats, b: Floats) -> Floats:
-    """`np.cross` for (..., 3), at a fifth of its cost on a few vectors."""
-    return (a[..., :, None] * b[..., None, :]).reshape(*a.shape[:-1], 9) @ _LEVI_CIVITA
-
-
-_LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
+    """`np.cross` for (..., 3), without its overhead on a few vectors."""
+    outer = a[..., :, None] * b[..., None, :]
+    return outer.reshape(*outer.shape[:-2], 9) @ _LEVI_CIVITA
 
 
 def to_angles_rad(directions: Floats) -> Floats:
@@ -38,7 +38,6 @@ def to_directions(angles_rad: Floats) -> Floats:
 
 def separation_deg(a: Floats, b: Floats) -> Floats:
     """The angle between directions (..., 3), exact for tiny angles too."""
-    a, b = np.broadcast_arrays(a, b)
     return np.degrees(np.arctan2(np.linalg.norm(cross(a, b), axis=-1), (a * b).sum(-1)))
 
 

@@ -62,11 +62,14 @@ class Patch(Strict, frozen=True):
             raise ValueError(f"patch {self.name!r}: a grey patch has no chroma channels")
 
     @property
+    def planes(self) -> int:
+        return 1 if self.colour == "grey" else 3
+
+    @property
     def input_shape(self) -> tuple[int, int, int, int]:
         """The graph input's shape for one face."""
         if self.dct_channels is None:
-            planes = 1 if self.colour == "grey" else 3
-            return len(self.views), planes, self.height_px, self.width_px
+            return len(self.views), self.planes, self.height_px, self.width_px
         return len(self.views), len(self.dct_channels), self.height_px // 8, self.width_px // 8
 
 

@@ -1,0 +1,39 @@
+"""The data sets' normalisation (Zhang, Sugano and Bulling 2018): a virtual camera per face."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gazesdk.arrays import Floats
+from gazesdk.geometry.directions import unit, view_rotations
+from gazesdk.geometry.head_model import HeadPoses
+from gazesdk.preprocess.spec import Normalisation
+
+_CAMERA_RIGHT = np.array([1.0, 0.0, 0.0])
+
+
+class VirtualCameras(NamedTuple):
+    """For each face, the turn that aims the camera at it and the zoom that sets its size."""
+
+    rotations: Floats  # (N, 3, 3), real camera axes to virtual ones
+    scales: Floats  # (N, 3): 1, 1, and the virtual distance over the real one
+    distance_scaled: bool
+
+    def to_virtual(self, directions: Floats) -> Floats:
+        """Gaze directions (N, 3) as the network is taught to answer them."""
+        turned = (self.rotations @ directions[..., None])[..., 0]
+        return unit(turned * self.scales) if self.distance_scaled else turned
+
+    def to_camera(self, directions: Floats) -> Floats:
+        """The inverse of `to_virtual`."""
+        if self.distance_scaled:
+            directions = unit(directions / self.scales)
+        return (directions[:, None] @ self.rotations)[:, 0]
+
+
+def virtual_cameras(poses: HeadPoses, normalisation: Normalisation) -> VirtualCameras:
+    centres_mm = poses.positions_mm + poses.rotations @ normalisation.centre_mm
+    across = poses.rotations[:, :, 0] if normalisation.levelled else _CAMERA_RIGHT
+    scales = np.ones_like(centres_mm)
+    scales[:, 2] = normalisation.distance_mm / np.sqrt((centres_mm * centres_mm).sum(1))
+    return VirtualCameras(view_rotations(centres_mm, across), scales, normalisation.distance_scaled)
