@@ -1,0 +1,1 @@
+"""The papers' networks, and the registry that builds any network by name."""

@@ -1,0 +1,22 @@
+"""Every network by name, so that a checkpoint needs no pickled code."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from torch import nn
+
+from gazesdk.errors import InputError
+
+_BUNDLED = {
+    "default": "training.default_gaze.network:DefaultGaze",
+    "detector": "training.finding.networks:Detector",
+    "follower": "training.finding.networks:Follower",
+}
+
+
+def build_network(name: str, **options: Any) -> nn.Module:
+    """A freshly initialised network. `options` go to its constructor."""
+    if name not in _BUNDLED:
+        raise InputError(f"no model is called {name!r}: `python -m training models` lists them")
+    network: nn.Module = resolve_name(_BUNDLED[name])(**options)
+    return network
