@@ -9,10 +9,10 @@ PORTRAITS = "fairface.zip"
 SCENES = "backgrounds.zip"
 MESHES = "meshes"
 RENDERS = "renders"
+HELD_OUT_RENDERS = "renders-held-out"
 
 
 def require(assets: Path, name: str) -> Path:
     if not (assets / name).exists():
-        command = "render" if name == RENDERS else "prepare"
-        raise InputError(f"{assets / name} is missing: `python -m training {command}` makes it")
+        raise InputError(f"{assets / name} is missing: `python -m training prepare` makes it")
     return assets / name

@@ -9,6 +9,7 @@ import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.errors import InputError
+from gazesdk.geometry.directions import head_rotations
 from training.assets.folder import MESHES, PORTRAITS, require
 
 HOLD_OUT_EVERY = 10
@@ -36,6 +37,8 @@ _RIGID_POINTS_MM = {
     454: (72.8, 18.5, 49.7),
     152: (0.0, 109.1, -15.3),
 }
+# On rendered heads, whose pose is known, the fit reads this much too low.
+_PITCH_CORRECTION = head_rotations(np.radians([2.8, 0]), np.zeros(()))
 
 
 class Portraits:
@@ -63,6 +66,16 @@ class Portraits:
     def landmarks_px(self) -> Floats:
         return self.meshes_px[:, np.array(_LANDMARK_PAIRS), :2].mean(2)
 
+    @cached_property
+    def eye_openings(self) -> Floats:
+        """The gap between the lids over the eye's width, for both eyes together."""
+        upper, lower = (
+            self.meshes_px[:, np.array(UPPER_LIDS)],
+            self.meshes_px[:, np.array(LOWER_LIDS)],
+        )
+        gaps_px = np.linalg.norm((upper - lower)[:, :, 4, :2], axis=-1)
+        return gaps_px.sum(1) / np.linalg.norm(upper[:, :, 0] - upper[:, :, -1], axis=-1).sum(1)
+
     @property
     def rotations(self) -> Floats:
         """Head axes to camera axes, for a camera that looks straight at the face."""
@@ -79,4 +92,5 @@ class Portraits:
         covariance = self.meshes_px[:, list(_RIGID_POINTS_MM)].transpose(0, 2, 1) @ model_mm
         left, spread, right = np.linalg.svd(np.nan_to_num(covariance))
         missing = covariance[:, 0, 0] * 0
-        return left @ right + missing[:, None, None], spread.sum(1) / (model_mm**2).sum() + missing
+        rotations = left @ right @ _PITCH_CORRECTION + missing[:, None, None]
+        return rotations, spread.sum(1) / (model_mm**2).sum() + missing

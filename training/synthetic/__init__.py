@@ -1,0 +1,1 @@
+"""Rendered heads whose gaze, pose and landmarks are known exactly."""
