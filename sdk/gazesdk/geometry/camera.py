@@ -65,7 +65,9 @@ class Camera:
         if (found := self._by_size.get((width_px, height_px))) is None:
             if len(self._by_size) >= 16:  # a folder of photographs has any number of sizes
                 self._by_size.clear()
-            found = Intrinsics(self._matrix_at(width_px, height_px), self._distortion, self._fisheye)
+            found = Intrinsics(
+                self._matrix_at(width_px, height_px), self._distortion, self._fisheye
+            )
             self._by_size[width_px, height_px] = found
         return found
 
