@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+project(gazesdk LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_subdirectory(cpp_ext)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_add_module(_dct NB_STATIC cpp_ext/bindings.cpp)
+target_link_libraries(_dct PRIVATE block_dct)
+install(TARGETS _dct LIBRARY DESTINATION gazesdk/preprocess)
