@@ -8,6 +8,8 @@ import click
 from gazesdk.errors import GazeError
 
 COMMANDS: dict[str, str] = {
+    "prepare": "training.assets.command:prepare",
+    "render": "training.synthetic.command:render",
     "train": "training.__main__:train",
 }
 RECIPES = {

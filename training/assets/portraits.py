@@ -18,7 +18,7 @@ HOLD_OUT_EVERY = 10
 UPPER_LIDS = ((33, 246, 161, 160, 159, 158, 157, 173, 133), (362, 398, 384, 385, 386, 387, 388, 466, 263))  # fmt: skip
 LOWER_LIDS = ((33, 7, 163, 144, 145, 153, 154, 155, 133), (362, 382, 381, 380, 374, 373, 390, 249, 263))  # fmt: skip
 IRIS_CENTRES = (468, 473)
-_LANDMARK_PAIRS = ((33, 133), (362, 263), (4, 4), (61, 61), (291, 291))
+LANDMARK_PAIRS = np.array(((33, 133), (362, 263), (4, 4), (61, 61), (291, 291)))
 
 # Mesh points that expressions move little, and their places on the average head.
 _RIGID_POINTS_MM = {
@@ -64,7 +64,7 @@ class Portraits:
 
     @cached_property
     def landmarks_px(self) -> Floats:
-        return self.meshes_px[:, np.array(_LANDMARK_PAIRS), :2].mean(2)
+        return self.meshes_px[:, LANDMARK_PAIRS, :2].mean(2)
 
     @cached_property
     def eye_openings(self) -> Floats:

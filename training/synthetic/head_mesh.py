@@ -10,7 +10,7 @@ from training.assets.folder import HEAD, require
 
 IDENTITY_SHAPES = 100
 
-_SKIN = range(0, 11248)
+_SKIN = range(11248)
 _EYE_SOCKETS = range(13294, 14062)
 _EYEBALLS = (range(23021, 23791), range(21451, 22221))  # image-left first
 _LASHES = range(25351, 26719)

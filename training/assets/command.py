@@ -1,0 +1,77 @@
+"""`python -m training prepare`."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+import numpy as np
+
+from gazesdk.errors import GazeError, InputError
+from training.assets.folder import HEAD, MESHES, PORTRAITS, SCENES
+from training.assets.originals import pack_head, pack_pictures
+from training.assets.yunet import YUNET
+
+_MEDIAPIPE = "mediapipe==0.10.21"  # the last release with its models inside
+_SOURCE = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.option("--assets", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--head", type=_SOURCE, help=f"ICT-FaceKit's FaceXModel folder, or {HEAD}.")
+@click.option("--portraits", type=_SOURCE, help=f"FairFace's train folder, or {PORTRAITS}.")
+@click.option("--scenes", type=_SOURCE, help=f"A folder of JPEG scenes, or {SCENES}.")
+@click.option("--yunet", type=_SOURCE, help=f"The file {YUNET}.")
+def prepare(
+    assets: Path, head: Path | None, portraits: Path | None, scenes: Path | None, yunet: Path | None
+) -> None:
+    """Make an assets folder from the public originals, and label the portraits.
+
+    What the folder already holds is kept, so a second call goes on where one stopped.
+    """
+    wanted: dict[str, tuple[str, Path | None, Callable[[Path, Path], object]]] = {
+        HEAD: ("--head", head, pack_head),
+        PORTRAITS: ("--portraits", portraits, pack_pictures),
+        SCENES: ("--scenes", scenes, pack_pictures),
+        YUNET: ("--yunet", yunet, shutil.copyfile),
+    }
+    assets.mkdir(parents=True, exist_ok=True)
+    for name, (option, source, pack) in wanted.items():
+        if (assets / name).exists():
+            click.echo(f"keeping {assets / name}")
+        elif source is None:
+            raise InputError(f"{assets} has no {name}: give {option}")
+        else:
+            partial = assets / f"{name}.partial"
+            (pack if source.is_dir() else shutil.copyfile)(source, partial)
+            partial.replace(assets / name)
+    if not _is_labelled(assets):
+        _label(assets)
+    click.echo(f"next: python -m training render --assets {assets}")
+
+
+def _is_labelled(assets: Path) -> bool:
+    with zipfile.ZipFile(assets / PORTRAITS) as archive:
+        photos = sum(name.endswith(".jpg") for name in archive.namelist())
+    return photos == sum(len(np.load(shard, "r")) for shard in (assets / MESHES).glob("*.npy"))
+
+
+def _label(assets: Path) -> None:
+    click.echo(f"installing {_MEDIAPIPE} into a temporary environment")
+    with tempfile.TemporaryDirectory() as folder:
+        python, labeller = (
+            Path(folder, "bin", "python"),
+            Path(__file__).with_name("mesh_labeller.py"),
+        )
+        try:
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", _MEDIAPIPE], check=True)
+            subprocess.run([python, labeller, assets / PORTRAITS, assets / MESHES], check=True)
+        except subprocess.CalledProcessError as error:
+            raise GazeError(
+                f"labelling failed (MediaPipe needs Python 3.12 or older): {error}"
+            ) from error
