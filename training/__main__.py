@@ -10,6 +10,7 @@ from gazesdk.errors import GazeError
 COMMANDS: dict[str, str] = {
     "prepare": "training.assets.command:prepare",
     "render": "training.synthetic.command:render",
+    "sample": "training.synthetic.command:sample",
     "train": "training.__main__:train",
 }
 RECIPES = {

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import click
+
 from gazesdk.errors import InputError
 
 HEAD = "ict_facekit.npz"
@@ -10,6 +12,13 @@ SCENES = "backgrounds.zip"
 MESHES = "meshes"
 RENDERS = "renders"
 HELD_OUT_RENDERS = "renders-held-out"
+
+assets_option = click.option(
+    "--assets",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    required=True,
+    help="The folder that `python -m training prepare` made.",
+)
 
 
 def require(assets: Path, name: str) -> Path:

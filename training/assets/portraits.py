@@ -15,8 +15,14 @@ from training.assets.folder import MESHES, PORTRAITS, require
 HOLD_OUT_EVERY = 10
 
 # Points of MediaPipe's mesh, from image left to image right.
-UPPER_LIDS = ((33, 246, 161, 160, 159, 158, 157, 173, 133), (362, 398, 384, 385, 386, 387, 388, 466, 263))  # fmt: skip
-LOWER_LIDS = ((33, 7, 163, 144, 145, 153, 154, 155, 133), (362, 382, 381, 380, 374, 373, 390, 249, 263))  # fmt: skip
+UPPER_LIDS = (
+    (33, 246, 161, 160, 159, 158, 157, 173, 133),
+    (362, 398, 384, 385, 386, 387, 388, 466, 263),
+)
+LOWER_LIDS = (
+    (33, 7, 163, 144, 145, 153, 154, 155, 133),
+    (362, 382, 381, 380, 374, 373, 390, 249, 263),
+)
 IRIS_CENTRES = (468, 473)
 LANDMARK_PAIRS = np.array(((33, 133), (362, 263), (4, 4), (61, 61), (291, 291)))
 

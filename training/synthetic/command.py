@@ -1,26 +1,28 @@
-"""`python -m training render`."""
+"""`python -m training render` and `sample`."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 import click
+import cv2
 
-from training.assets.folder import HELD_OUT_RENDERS, RENDERS
-from training.synthetic.face_set import write_faces
-from training.synthetic.rendered_faces import rendered_faces
-
-_HELD_OUT_FACES = 3000
+from training.assets.folder import assets_option
+from training.synthetic.demo_sample import demo_sample
+from training.synthetic.rendered_faces import TRAINING_FACES, render_sets
 
 
 @click.command()
-@click.option(
-    "--assets", type=click.Path(file_okay=False, exists=True, path_type=Path), required=True
-)
-@click.option("--faces", type=click.IntRange(1), default=100_000, show_default=True)
+@assets_option
+@click.option("--faces", type=click.IntRange(1), default=TRAINING_FACES)
 @click.option("--workers", type=click.IntRange(1), default=os.cpu_count(), help="Processes.")
 def render(assets: Path, faces: int, workers: int) -> None:
     """Render labelled faces into the assets folder. A second call goes on where one stopped."""
-    held_out = partial(rendered_faces, assets, True)
-    write_faces(assets / HELD_OUT_RENDERS, min(faces, _HELD_OUT_FACES), held_out, workers)
-    write_faces(assets / RENDERS, faces, partial(rendered_faces, assets, False), workers)
+    render_sets(assets, faces, workers)
+
+
+@click.command()
+@assets_option
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+def sample(assets: Path, output: Path) -> None:
+    """Render the picture that `gazesdk demo` shows, as a JPEG."""
+    output.write_bytes(cv2.imencode(".jpg", demo_sample(assets))[1].tobytes())

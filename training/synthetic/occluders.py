@@ -31,7 +31,7 @@ def cover_eyes(picture: Pixels, landmarks_px: Floats, rng: np.random.Generator) 
     if kind == "lenses":
         radii_mm, drop_mm = (rng.uniform(24, 31), rng.uniform(16, 25)), rng.uniform(0, 6)
         for eye_px in eyes_px:
-            _ellipse(mask, eye_px + (0, drop_mm * PX_PER_MM), radii_mm, roll_deg)
+            _ellipse(mask, np.add(eye_px, (0, drop_mm * PX_PER_MM)), radii_mm, roll_deg)
         return _paint(picture, mask, _cloth(picture, rng.uniform(0, 0.35) * picture.mean(), rng))
     if kind == "band":
         radii_mm = rng.uniform(75, 160), rng.uniform(20, 42)

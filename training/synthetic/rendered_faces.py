@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
@@ -10,16 +10,27 @@ import cv2
 import numpy as np
 
 from gazesdk.arrays import Pixels
+from training.assets.folder import HELD_OUT_RENDERS, RENDERS
 from training.assets.scenes import load_scenes
 from training.synthetic.canvas import over
-from training.synthetic.face_set import SHARD_FACES, SIDE_PX, EyeState, Sample, framing
+from training.synthetic.face_set import SHARD_FACES, SIDE_PX, EyeState, Sample, framing, write_faces
 from training.synthetic.moments import random_moment
 from training.synthetic.people import random_glasses
 from training.synthetic.renderer import Renderer
 
+TRAINING_FACES = 100_000
+
+_HELD_OUT_FACES = 3000
 _MOMENTS_PER_PERSON = 4
 _SUNGLASSES_SHARE, _BLINK_SHARE = 0.025, 0.04
 _SHUT_GAP_MM = 1.2
+
+
+def render_sets(assets: Path, faces: int, workers: int) -> None:
+    """Write the training set and a smaller one of held-out people into the assets folder."""
+    held_out = partial(rendered_faces, assets, True)
+    write_faces(assets / HELD_OUT_RENDERS, min(faces, _HELD_OUT_FACES), held_out, workers)
+    write_faces(assets / RENDERS, faces, partial(rendered_faces, assets, False), workers)
 
 
 def rendered_faces(assets: Path, held_out: bool, shard: int) -> Iterator[Sample]:

@@ -128,7 +128,7 @@ class Renderer:
         self._person = person
         self._shape_mm = self.mesh.shape_mm(person.identity)
         self._shape_mm -= self.mesh.landmarks_mm(self._shape_mm)[:2].mean(0)
-        shift_mm = _APEX_TO_CENTRE_MM + (*person.eyeball_shift_mm, 0)
+        shift_mm = _APEX_TO_CENTRE_MM + np.append(person.eyeball_shift_mm, 0)
         self._eye_centres_mm = self._shape_mm[self.mesh.cornea_apexes] + _OUTWARDS * shift_mm
         self._coordinates.write(self.skins.coordinates(person.skin))
 
