@@ -6,10 +6,9 @@ import numpy as np
 
 from gazesdk.arrays import Floats
 from training.synthetic.head_mesh import IDENTITY_SHAPES
-from training.synthetic.skins import Skin
+from training.synthetic.skins import AVERAGE_OPENING, Skin
 
 _GLASSES_SHARE = 0.2
-_AVERAGE_OPENING = 0.31
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Person:
 
 def random_person(skin: Skin, rng: np.random.Generator) -> Person:
     # Eyes are as narrow as the photograph's, so that lids and skin agree.
-    narrowing = _AVERAGE_OPENING - skin.opening
+    narrowing = AVERAGE_OPENING - skin.opening
     sclera_bgr = np.maximum(skin.sclera_bgr, 0.7 * skin.tone_bgr.mean()) * rng.uniform(0.85, 1.4)
     iris_bgr = np.minimum(skin.iris_bgr * rng.uniform(0.6, 1.2), 0.6 * sclera_bgr.mean())
     hair_bgr = skin.hair_bgr * rng.uniform(0.3, 1.0) + (rng.random() < 0.15) * rng.uniform(0, 0.4)

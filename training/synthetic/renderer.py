@@ -1,5 +1,6 @@
 """Draws a person at a moment, and says exactly where they look."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.geometry.directions import to_angles_rad, to_directions, unit
-from training.assets.portraits import Portraits
 from training.synthetic.canvas import shared_canvas, to_clip
 from training.synthetic.head_mesh import HeadMesh
 from training.synthetic.moments import Moment
@@ -37,12 +37,7 @@ class Render(NamedTuple):
 class Renderer:
     def __init__(self, assets: Path) -> None:
         self.mesh = mesh = HeadMesh(assets)
-        self.skins = Skins(Portraits(assets), mesh)
-        portraits = self.skins.portraits
-        self._skin_photos = (
-            self.skins.usable(portraits.training),
-            self.skins.usable(portraits.held_out),
-        )
+        self.skins = Skins(assets, mesh)
         self._canvas = shared_canvas()
         self._person: Person | None = None
         self._positions = self._buffer(mesh.neutral_mm)
@@ -123,6 +118,11 @@ class Renderer:
             direction=unit(moment.target_mm - moment.position_mm),
             lid_gap_mm=float((lids_mm[:, 1, 1:3, 1] - lids_mm[:, 0, 1:3, 1]).mean()),
         )
+
+    @cached_property
+    def _skin_photos(self) -> tuple[Floats, Floats]:
+        portraits = self.skins.portraits
+        return self.skins.usable(portraits.training), self.skins.usable(portraits.held_out)
 
     def _dress(self, person: Person) -> None:
         self._person = person

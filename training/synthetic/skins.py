@@ -1,5 +1,7 @@
 """Skins: near-frontal photographs, their eyes painted out, mapped onto the head's front."""
 
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -11,6 +13,9 @@ from gazesdk.geometry.directions import head_angles_rad
 from training.assets.portraits import IRIS_CENTRES, LOWER_LIDS, UPPER_LIDS, Portraits
 from training.synthetic.head_mesh import HeadMesh
 
+AVERAGE_OPENING = 0.31
+
+_FLAT_SIDE_PX = 448
 # Of the head's 68 landmarks, and the same places on MediaPipe's mesh.
 _CONTROLS = {
     0: 127,
@@ -63,8 +68,8 @@ class Skin(NamedTuple):
 class Skins:
     """Makes skins from portraits, and maps any of them onto the mesh."""
 
-    def __init__(self, portraits: Portraits, mesh: HeadMesh) -> None:
-        self.portraits = portraits
+    def __init__(self, assets: Path, mesh: HeadMesh) -> None:
+        self._assets, self._mesh = assets, mesh
         lids_mm = mesh.lids_mm(mesh.neutral_mm)[..., :2]
         curves_mm = np.array([[_cubic_lid(lid) for lid in eye] for eye in lids_mm])
         face_mm = mesh.neutral_mm[mesh.landmarks_68[list(_CONTROLS)], :2]
@@ -72,6 +77,10 @@ class Skins:
         # A thin-plate spline is linear in its targets, so one matrix serves every photograph.
         spline = RBFInterpolator(self.controls_mm, np.eye(len(self.controls_mm)), smoothing=0.5)
         self._weights = spline(mesh.neutral_mm[:, :2]).astype(np.float32)
+
+    @cached_property
+    def portraits(self) -> Portraits:
+        return Portraits(self._assets)
 
     def usable(self, indices: Floats) -> Floats:
         """Those of the portraits that are near-frontal, with open eyes."""
@@ -105,10 +114,32 @@ class Skins:
             opening=float(self.portraits.eye_openings[index]),
         )
 
-    def averaged(self, indices: Floats, side_px: int = 448) -> Skin:
+    def drawn(self) -> Skin:
+        """A plain skin with brows, lips and nostrils, which needs no photographs."""
+        tone_bgr, hair_bgr = np.array([0.45, 0.55, 0.72]), np.array([0.12, 0.14, 0.18])
+        points_px = _flat_px(self._mesh.neutral_mm[self._mesh.landmarks_68, :2]).astype(np.int32)
+        texture = np.full((_FLAT_SIDE_PX, _FLAT_SIDE_PX, 3), 255 * tone_bgr, np.uint8)
+        lines = [points_px[17:22], points_px[22:27]]
+        cv2.polylines(texture, lines, False, (255 * hair_bgr).tolist(), 11)
+        cv2.fillPoly(texture, [points_px[48:60]], (255 * tone_bgr * (0.75, 0.65, 0.85)).tolist())
+        creases = [
+            points_px[36:40],
+            points_px[42:46],
+            points_px[60:65],
+            points_px[31:33],
+            points_px[34:36],
+        ]
+        cv2.polylines(texture, creases, False, (110 * tone_bgr).tolist(), 5)
+        eyes_bgr = np.full(3, 0.7), np.array([0.12, 0.17, 0.24])
+        texture = cv2.GaussianBlur(texture, (0, 0), 2.5)
+        return Skin(
+            texture, _flat_px(self.controls_mm), tone_bgr, hair_bgr, *eyes_bgr, AVERAGE_OPENING
+        )
+
+    def averaged(self, indices: Floats) -> Skin:
         """The mean of many portraits' skins, which is nobody's face."""
         skins = [self.from_portrait(index) for index in indices]
-        controls_px = self.controls_mm * side_px / 200 + (side_px / 2, side_px * 0.38)
+        controls_px, side_px = _flat_px(self.controls_mm), _FLAT_SIDE_PX
         grid_px = np.mgrid[:side_px, :side_px][::-1].reshape(2, -1).T
         weights = RBFInterpolator(controls_px, np.eye(len(controls_px)))(grid_px).astype(np.float32)
         total = np.zeros((side_px, side_px, 3))
@@ -117,6 +148,11 @@ class Skins:
             total += cv2.remap(skin.texture, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         means = [np.mean(values, 0) for values in list(zip(*skins, strict=True))[2:]]
         return Skin((total / len(skins)).astype(np.uint8), controls_px, *means)
+
+
+def _flat_px(points_mm: Floats) -> Floats:
+    """Where points of the head lie in a texture that shows it face-on."""
+    return (points_mm / 200 + np.array([0.5, 0.38])) * _FLAT_SIDE_PX
 
 
 def _controls(face: Floats, lid_curves: Floats) -> Floats:
