@@ -51,7 +51,7 @@ class Person:
         ]
 
     def update(self, face: Face | None, time_s: float, step_s: float) -> Iterator[Event]:
-        yield from self._watch_status(face and face.status, time_s, step_s)
+        yield from self._watch_status(face.status if face else None, time_s, step_s)
         if face is not None:
             self.last_s = time_s
             counted_s = step_s if time_s > self._first_s else 0.0

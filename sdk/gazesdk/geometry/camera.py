@@ -137,5 +137,5 @@ def _checked_distortion(values: ArrayLike | None, fisheye: bool) -> Floats | Non
 def _checked_size(values: ArrayLike) -> tuple[int, int]:
     size_px = _finite("image size", values)
     if size_px.shape != (2,) or size_px.min() < 1 or (size_px % 1).any():
-        raise InputError(f"image size: got {values}; expected a width and a height in pixels")
+        raise InputError(f"image size: got {values!r}; expected a width and a height in pixels")
     return int(size_px[0]), int(size_px[1])

@@ -1,0 +1,5 @@
+"""Faces over time: steady ids and smoothing."""
+
+from gazesdk.tracking.tracker import Tracker
+
+__all__ = ["Tracker"]
