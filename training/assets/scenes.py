@@ -12,6 +12,8 @@ from training.assets.yunet import YuNet, kept_labels
 
 _SCENE_FACES = "scene_faces.npy"
 _MIN_SCORE = 0.6
+# Large things with a lower score are animals and fruit, which are worth keeping as non-faces.
+_SURE_SCORE, _SMALL_FACE_PX = 0.78, 30
 _ERASED_SHARE = 0.62  # of a box's sides, as the radii of the ellipse that is painted over
 
 
@@ -41,4 +43,5 @@ def scene_faces(assets: Path) -> Floats:
         found = (yunet.faces(photo) for photo in scene_photos(assets))
         return np.concatenate([np.insert(rows, 0, index, 1) for index, rows in enumerate(found)])
 
-    return kept_labels(assets / _SCENE_FACES, label)
+    rows = kept_labels(assets / _SCENE_FACES, label)
+    return rows[(rows[:, -1] > _SURE_SCORE) | (rows[:, 3] < _SMALL_FACE_PX)]

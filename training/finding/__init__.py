@@ -1,0 +1,1 @@
+"""The face detector and the landmark follower: their data, networks and recipes."""

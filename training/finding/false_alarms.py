@@ -1,0 +1,93 @@
+"""Crops that the detector proposes and that hold no face."""
+
+import cmath
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from tqdm import tqdm
+
+from gazesdk.arrays import Floats, Pixels, Tensors
+from gazesdk.face.detector import SMALLEST_FACE_PX, propose
+from gazesdk.face.follower import cut_crops, read_answers
+from gazesdk.face.sightings import FACE_WIDTH_MM, Places, places_of
+from training.finding.backdrops import Backdrops
+from training.finding.heads import Heads
+from training.finding.sketch import View, between, log_between
+from training.finding.staging import stage
+
+_PICTURE_PX = 320
+_MIN_LOGIT = -3.5
+_MOST_A_PICTURE = 12
+_HEAD_SHARE = 0.3
+_EASY_ODDS = 0.01
+
+
+class FalseAlarms(NamedTuple):
+    crops: Pixels
+    cumulative_odds: Floats
+
+    def draw(self, rng: np.random.Generator) -> Pixels:
+        return self.crops[self.cumulative_odds.searchsorted(rng.random())]
+
+
+class TorchRunner:
+    """A network in the place of a backend's runner."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network = network
+
+    @torch.no_grad()
+    def run(self, inputs: Tensors) -> Tensors:
+        device = next(self._network.parameters()).device
+        answers = self._network(*(torch.from_numpy(rows).to(device) for rows in inputs.values()))
+        return {name: rows.cpu().numpy() for name, rows in answers.items()}
+
+
+def mine(
+    heads: Heads, backdrops: Backdrops, detector: nn.Module, follower: nn.Module | None, count: int
+) -> FalseAlarms:
+    """An earlier `follower` moves each crop to where it sees most of a face, and ranks them."""
+    rng, run = np.random.default_rng(0), TorchRunner(detector).run
+    crops, odds = [], []
+    with tqdm(desc="false alarms", total=count, leave=False, disable=None) as bar:
+        while len(odds) < count:
+            picture, face = _picture(rng, heads, backdrops)
+            places = propose(
+                run, picture, SMALLEST_FACE_PX * log_between(rng, 1.3, 2.6), _MIN_LOGIT
+            )
+            places = _off_face(places, face).select(slice(_MOST_A_PICTURE))
+            if follower is not None and len(places.axes):
+                answers = TorchRunner(follower).run({"crops": cut_crops(picture, places)})
+                moved = places_of(read_answers(answers, places, np.zeros(len(places.axes))))
+                places = _off_face(moved, face)
+            if not len(places.axes):
+                continue
+            crops.append(cut_crops(picture, places))
+            scores = np.zeros(len(places.axes))
+            if follower is not None:
+                scores = TorchRunner(follower).run({"crops": crops[-1]})["scores"]
+            odds.extend(_EASY_ODDS + np.minimum(scores, 0.2))
+            bar.update(len(scores))
+    cumulative = np.cumsum(odds, dtype=float)
+    return FalseAlarms(np.concatenate(crops)[:, 0], cumulative / cumulative[-1])
+
+
+def _picture(
+    rng: np.random.Generator, heads: Heads, backdrops: Backdrops
+) -> tuple[Pixels, View | None]:
+    if rng.random() > _HEAD_SHARE:
+        return backdrops.cut(rng, _PICTURE_PX, log_between(rng, 0.6, 3)), None
+    axis = cmath.rect(log_between(rng, 0.6, 1.5), between(rng, -0.6, 0.6))
+    view = View(_PICTURE_PX * (0.5 + 0.5j), axis)
+    return stage(rng, heads.draw(rng), view, _PICTURE_PX, backdrops, bust_share=0.4)[0], view
+
+
+def _off_face(places: Places, face: View | None) -> Places:
+    """An eye, an ear or a lock of hair is not the face."""
+    if face is None:
+        return places
+    sizes = np.abs(places.axes / face.axis)
+    distances = np.abs((places.centres_px - face.centre) / face.axis) / FACE_WIDTH_MM
+    return places.select((sizes < 0.5) | (distances > 0.55 * np.maximum(sizes, 1)))
