@@ -39,13 +39,17 @@ def pupils(render):
     return render.layer[..., :3].min(2) > 230
 
 
+def mean_pupil_px(render):
+    return np.mean([np.argwhere(side).mean(0) for side in np.hsplit(pupils(render), 2)], 0)
+
+
 @pytest.mark.parametrize("gaze_deg", [(10, 0), (-8, 0), (0, 20), (0, -20)])
 def test_the_pupils_move_as_the_label_says(renderer, person, gaze_deg):
     ahead, turned = (
         renderer.render(person, moment(angles, light=BRIGHT_PUPILS), CLOSE_UP, (512, 256))
         for angles in ((0, 0), gaze_deg)
     )
-    moved_px = np.argwhere(pupils(turned)).mean(0) - np.argwhere(pupils(ahead)).mean(0)
+    moved_px = mean_pupil_px(turned) - mean_pupil_px(ahead)
     assert moved_px[::-1] == pytest.approx(4 * person.iris_reach_mm * turned.direction[:2], abs=0.8)
 
 
