@@ -67,7 +67,7 @@ class Profile(Strict, frozen=True):
         """With a `gaze_hash`, a profile that was made with another model is refused."""
 
         def parse(text: str) -> Profile:
-            profile = msgspec.convert(tidied(msgspec.json.decode(text)), cls)
+            profile = msgspec.convert(tidied(msgspec.json.decode(text)), cls, strict=False)
             profile.check_model(gaze_hash or profile.gaze_hash)
             return profile
 

@@ -102,7 +102,7 @@ def _parse(text: str) -> Scene:
         for table in tables:
             if isinstance(table, dict) and isinstance(table.get("kind"), str):
                 table["kind"] = table["kind"].strip().lower()
-    file = msgspec.convert(document, _File)
+    file = msgspec.convert(document, _File, strict=False)
     pose = CameraPose(**msgspec.structs.asdict(file.camera))
     screen = (
         None if file.screen is None else Screen(**msgspec.structs.asdict(file.screen), pose=pose)
