@@ -16,10 +16,9 @@ model_option = click.option(
 )
 backend_option = click.option(
     "--backend",
-    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"], case_sensitive=False),
     default="auto",
     show_default=True,
-    help="Where the networks run. A named backend never falls back.",
+    help="auto, cpu, cuda or tensorrt. A named backend never falls back.",
 )
 engines_option = click.option(
     "--engines",
