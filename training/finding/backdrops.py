@@ -83,7 +83,12 @@ def _print(rng: np.random.Generator, scene: Pixels) -> Pixels:
 
 def _skull(rng: np.random.Generator, canvas: Pixels, at: complex, axis: complex) -> None:
     paper, ink = between(rng, _MIDDLE_GREY, 255), between(rng, 0, 90)
-    socket = oval(between(rng, 0.15, 0.26), *rng.uniform(0.1, 0.33, 2), rng.normal(0, 0.08, 20))
+    socket = oval(
+        between(rng, 0.15, 0.26),
+        between(rng, 0.1, 0.33),
+        between(rng, 0.1, 0.33),
+        rng.normal(0, 0.08, 20),
+    )
     nose = (np.array([0, 1 + 2j, -1 + 2j]) * between(rng, 0, 0.1)) + 0.13j
     mouth = oval(0.45j, between(rng, 0.2, 0.55), between(rng, 0.03, 0.2))
     teeth = [oval(x + 0.45j, 0.06, 0.16) for x in np.arange(-2, 3) * 0.09 if rng.random() < 0.7]

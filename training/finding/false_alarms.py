@@ -50,7 +50,8 @@ def mine(
 ) -> FalseAlarms:
     """An earlier `follower` moves each crop to where it sees most of a face, and ranks them."""
     rng, run = np.random.default_rng(0), TorchRunner(detector).run
-    crops, odds = [], []
+    crops: list[Pixels] = []
+    odds: list[float] = []
     with tqdm(desc="false alarms", total=count, leave=False, disable=None) as bar:
         while len(odds) < count:
             picture, face = _picture(rng, heads, backdrops)
@@ -70,7 +71,7 @@ def mine(
                 scores = TorchRunner(follower).run({"crops": crops[-1]})["scores"]
             odds.extend(_EASY_ODDS + np.minimum(scores, 0.2))
             bar.update(len(scores))
-    cumulative = np.cumsum(odds, dtype=float)
+    cumulative = np.cumsum(np.array(odds, float))
     return FalseAlarms(np.concatenate(crops)[:, 0], cumulative / cumulative[-1])
 
 

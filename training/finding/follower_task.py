@@ -113,6 +113,6 @@ def _geometry(head: Head, view: View) -> Floats:
 
 
 def _shaken(rng: np.random.Generator, crop: Pixels) -> Pixels:
-    axis = cmath.rect(_FRAME.axis * between(rng, 0.97, 1.2), between(rng, -0.12, 0.12))
+    axis = _FRAME.axis * cmath.rect(between(rng, 0.97, 1.2), between(rng, -0.12, 0.12))
     view = View(_MIDDLE_PX + normal_point(rng, 1.5), axis, axis * normal_point(rng, 0.04))
     return draw_picture(crop, _FRAME, view, CROP_PX)

@@ -106,7 +106,7 @@ def _label_rest(assets: Path, portraits: Portraits) -> Floats:
     landmarks_px = np.full(portraits.landmarks_px.shape, np.nan, np.float32)
     for index in tqdm(np.flatnonzero(np.isnan(portraits.landmarks_px[:, 0, 0])), "profiles"):
         photo = portraits.photo(index, cv2.IMREAD_REDUCED_COLOR_2)
-        found = yunet.faces(cv2.copyMakeBorder(photo, *[border] * 4, cv2.BORDER_CONSTANT))
+        found = yunet.faces(cv2.copyMakeBorder(photo, border, border, border, border, 0))
         if len(found) == 1 and found[0, 3] > 0.6 * len(photo):
             landmarks_px[index] = (found[0, 4:14].reshape(5, 2) - border) * 2 + 0.5
     return landmarks_px

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from gazesdk.arrays import Tensors
+from training.assets.folder import assets_option
 from training.checkpoint import CheckpointInfo, load_checkpoint, save_checkpoint
 from training.finding.backdrops import Backdrops
 from training.finding.detector_task import DetectorTask
@@ -32,7 +33,7 @@ _CHECKPOINT = click.Path(dir_okay=False, exists=True, path_type=Path)
 def _recipe(steps: int) -> Callable[[Callable[..., None]], click.Command]:
     folder = click.Path(file_okay=False, path_type=Path)
     options = [
-        click.option("--assets", type=folder, required=True, help="What `prepare` made."),
+        assets_option,
         click.option("--output", type=folder, help="The run's folder.  [default: runs/NAME]"),
         click.option("--steps", type=click.IntRange(1), default=steps),
         click.option("--renders", type=click.IntRange(0), default=40_000, help="How many to use."),

@@ -145,7 +145,9 @@ def _occlude(
         grey *= rng.random()
     else:  # anything, from the side or below
         middle = cmath.rect(between(rng, 60, 100), between(rng, -0.5, 3.6))
-        outlines = [oval(middle, *rng.uniform(30, 100, 2), rng.normal(0, 0.15, 20))]
+        outlines = [
+            oval(middle, between(rng, 30, 100), between(rng, 30, 100), rng.normal(0, 0.15, 20))
+        ]
         contrast = 1
     cover = backdrops.cloth(rng, len(sketch.pixels), grey, contrast)
     sketch.paint(cover, sketch.mask(outlines), opacity)

@@ -37,6 +37,6 @@ def holding_boxes(faces_px: Floats, boxes_px: Floats) -> Floats:
     if not len(boxes_px):
         return np.full(len(faces_px), -1)
     offsets_px = (faces_px[:, :2] + faces_px[:, 2:] / 2)[:, None] - boxes_px[:, :2]
-    inside = ((offsets_px >= 0) & (offsets_px <= boxes_px[:, 2:])).all(2)
+    inside = np.all((offsets_px >= 0) & (offsets_px <= boxes_px[:, 2:]), axis=2)
     from_head_px = np.hypot(offsets_px[..., 0] - boxes_px[:, 2] / 2, offsets_px[..., 1])
-    return np.where(inside.any(1), np.where(inside, from_head_px, np.inf).argmin(1), -1)
+    return np.where(np.any(inside, 1), np.where(inside, from_head_px, np.inf).argmin(1), -1)

@@ -112,7 +112,7 @@ def _distinct(places: Places, taken: Places | None, zoom: float) -> Floats:
         return np.abs(places.centres_px - centres_px) > reach_px
 
     if taken is not None:
-        free = apart(taken.centres_px[:, None], np.abs(taken.axes)[:, None]).all(0)
+        free &= apart(taken.centres_px[:, None], np.abs(taken.axes)[:, None]).all(0)
     kept = []
     while free.any():
         kept.append(index := free.argmax())
