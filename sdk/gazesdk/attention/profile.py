@@ -77,6 +77,7 @@ class Profile(Strict, frozen=True):
         """Write the file whole, or leave an earlier one as it was."""
         partial = Path(f"{os.fspath(path)}.partial")
         try:
+            partial.parent.mkdir(parents=True, exist_ok=True)
             try:
                 partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
                 partial.replace(path)

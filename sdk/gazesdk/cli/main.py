@@ -8,6 +8,7 @@ import click
 from gazesdk.errors import GazeError
 
 COMMANDS = {
+    "calibrate": "gazesdk.cli.calibrate:calibrate",
     "demo": "gazesdk.cli.demo:demo",
     "run": "gazesdk.cli.run:run",
 }

@@ -10,19 +10,13 @@ import click
 
 from gazesdk.cli import options
 from gazesdk.cli.options import INPUT_FILE, OUTPUT_FILE
+from gazesdk.cli.scene_options import SceneRequest, parse_size, scene_options
 
 if TYPE_CHECKING:
     from gazesdk.geometry.camera import Camera
+    from gazesdk.media.attention import AttentionSink
     from gazesdk.media.sinks import Sink
     from gazesdk.media.sources import Source
-
-
-def _size(context: click.Context, _: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (size := re.fullmatch(r"([1-9]\d{1,4}) ?[xX*\u00d7] ?([1-9]\d{1,4})", text.strip())):
-        raise click.BadParameter(f"got {text!r}; expected a size such as 1280x720")
-    return int(size[1]), int(size[2])
 
 
 def _address(
@@ -37,7 +31,7 @@ def _address(
 
 
 @dataclass(frozen=True)
-class _Request:
+class _Request(SceneRequest):
     source: str
     jsonl: Path | None
     csv: Path | None
@@ -54,6 +48,9 @@ class _Request:
     size_px: tuple[int, int] | None
     min_face_px: float | None
     profile: Path | None
+    events: Path | None
+    summary: Path | None
+    heat_map: Path | None
     quiet: bool
 
 
@@ -82,7 +79,11 @@ class _Request:
 @options.camera_option
 @options.fov_option
 @click.option(
-    "--size", "size_px", metavar="WxH", callback=_size, help="Ask a camera for this size."
+    "--size",
+    "size_px",
+    metavar="WxH",
+    callback=parse_size,
+    help="Ask a camera for this size.",
 )
 @click.option(
     "--min-face",
@@ -92,6 +93,12 @@ class _Request:
     help="The smallest face to look for.  [default: a twentieth of the longer side, at least 24]",
 )
 @click.option("--profile", type=INPUT_FILE, help="A profile from `gazesdk calibrate`.")
+@scene_options
+@click.option(
+    "--events", type=OUTPUT_FILE, help="Write a JSON line for each visit, blink and alarm."
+)
+@click.option("--summary", type=OUTPUT_FILE, help="Write a CSV row for each person and zone.")
+@click.option("--heat-map", type=OUTPUT_FILE, help="Write a picture of where people looked.")
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress bar.")
 def run(**arguments: Any) -> None:
     """Find where each person in SOURCE looks.
@@ -157,15 +164,29 @@ def _sinks(request: _Request, source: "Source", camera: "Camera") -> "list[Sink]
         from gazesdk.media.annotated import Annotated
 
         sinks.append(Annotated(request.output, source, camera))
-    if request.jsonl:
-        sinks.append(JsonLines(request.jsonl))
+    attention = _attention(request, source)
+    asked = sinks or request.csv or (attention and attention.files)
+    if attention:
+        sinks.append(attention)
+    if request.jsonl or not asked:
+        sinks.append(JsonLines(request.jsonl or STANDARD_OUTPUT, attention))
     if request.csv:
-        sinks.append(Csv(request.csv))
-    sinks = sinks or [JsonLines(STANDARD_OUTPUT)]
+        sinks.append(Csv(request.csv, attention))
 
     model = Path(request.model)
     check_outputs(
         [file for sink in sinks for file in sink.files],
-        [*source.files, request.camera_file, request.profile, *model.glob("*")],
+        [*source.files, request.camera_file, request.profile, request.zones, *model.glob("*")],
     )
     return sinks
+
+
+def _attention(request: _Request, source: "Source") -> "AttentionSink | None":
+    from gazesdk.attention import Scene
+    from gazesdk.media.attention import AttentionSink
+    from gazesdk.media.sources import is_picture
+
+    scene, files = request.scene(), (request.events, request.summary, request.heat_map)
+    if any(files) and source.files and all(map(is_picture, source.files)):
+        raise click.UsageError("--events, --summary and --heat-map measure time: give a video")
+    return AttentionSink(scene or Scene(), *files) if scene or any(files) else None
