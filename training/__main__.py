@@ -17,7 +17,7 @@ COMMANDS: dict[str, str] = {
     "reproduce": "training.reproduce.command:reproduce",
 }
 RECIPES = {
-    "default": "training.default_gaze.recipe:command",
+    "default": "training.default_gaze.recipe:default",
     "detector": "training.finding.recipes:detector",
     "follower": "training.finding.recipes:follower",
     **dict.fromkeys(TRAINABLE_ON_DATA, "training.recipes.command:paper_model"),

@@ -10,6 +10,7 @@ from msgspec import field
 from msgspec.structs import replace
 from torch import nn
 
+from gazesdk.errors import InputError
 from gazesdk.preprocess.spec import GazeSpec, Strict
 from training.models.registry import build_network
 from training.tensor_files import read_tensors, set_weights, write_tensors
@@ -35,7 +36,7 @@ class CheckpointInfo(Strict, frozen=True, kw_only=True):
     spec: GazeSpec | None = None
     validation_error_deg: float | None = None
     command: str = field(default_factory=running_command)
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 def save_checkpoint(path: Path | str, network: nn.Module, info: CheckpointInfo) -> None:
@@ -64,3 +65,10 @@ def load_checkpoint(path: Path | str) -> tuple[nn.Module, CheckpointInfo]:
 def load_weights(network: nn.Module, path: Path | str) -> None:
     """Fill `network` from a checkpoint, or from the resume state of a run."""
     set_weights(network, read_tensors(Path(path), dict)[1]["network"], Path(path))
+
+
+def load_gaze_checkpoint(path: Path) -> tuple[nn.Module, CheckpointInfo, GazeSpec]:
+    network, info = load_checkpoint(path)
+    if info.spec is None:
+        raise InputError(f"{path} holds a {info.role}; expected a gaze network")
+    return network, info, info.spec

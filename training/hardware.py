@@ -42,7 +42,7 @@ def fast_precision(device: torch.device) -> torch.dtype:
 def to_device(batch: Any, device: torch.device) -> Any:
     """Arrays become tensors on the device, also inside dicts, lists and tuples."""
     if isinstance(batch, np.ndarray):
-        return torch.from_numpy(np.require(batch, requirements="CW")).to(device)
+        return torch.from_numpy(np.require(batch, requirements=("C", "W"))).to(device)
     if isinstance(batch, Tensor):
         return batch.to(device)
     if isinstance(batch, dict):

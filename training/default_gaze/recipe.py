@@ -1,47 +1,100 @@
-"""`python -m training train default`."""
+"""`python -m training train default`: renders first, then renders and re-posed photographs."""
 
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import cv2
+import numpy as np
 import torch
 
 from gazesdk.preprocess.encode import encode
-from training.assets.folder import HELD_OUT_RENDERS, RENDERS
+from training import options
+from training.assets.folder import HELD_OUT_RENDERS, RENDERS, assets_option
+from training.assets.portraits import Portraits
+from training.assets.yunet import kept_labels
 from training.checkpoint import CheckpointInfo, save_checkpoint
 from training.default_gaze.network import SPEC, DefaultGaze
+from training.default_gaze.photo_labels import label_portraits
 from training.default_gaze.task import GazeTask
 from training.loop import Schedule, fit
-from training.synthetic.face_set import FaceSet
+from training.synthetic.face_set import FaceSet, write_faces
+from training.synthetic.reposed_photos import reposed_photos
+
+_TRAINING_DATA = (
+    "Renders of ICT-FaceKit (MIT); FairFace (CC BY 4.0) as skins and, model-labelled, re-posed"
+)
+_BATCH_FACES = 96
+_EXAMPLES = 256
+
+
+class Stage(NamedTuple):
+    """Each stage labels the photographs anew, with the network that the last one left."""
+
+    name: str
+    steps: int
+    rate_share: float
+    photos_a_batch: int = 0
+    photos: int = 0
+
+
+STAGES = (
+    Stage("renders", 4000, 1.0),
+    Stage("photos", 4000, 0.6, 32, 40_000),
+)
 
 
 @click.command()
-@click.option("--assets", type=click.Path(path_type=Path), required=True)
-@click.option("--output", type=click.Path(path_type=Path), default="runs/default")
-def command(assets: Path, output: Path) -> None:
+@assets_option
+@click.option("--output", type=options.NEW_FOLDER, default="runs/default", help="The run's folder.")
+@click.option(
+    "--length", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales every stage."
+)
+@options.seed_option
+def default(assets: Path, output: Path, length: float, seed: int) -> None:
+    """Train the default gaze network."""
     cv2.setNumThreads(1)
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     network = DefaultGaze()
-    task = GazeTask([(FaceSet(assets / RENDERS), 96)], FaceSet(assets / HELD_OUT_RENDERS))
-    schedule = Schedule(
-        steps=3000,
-        rate=0.003,
-        muon_rate=0.015,
-        weight_decay=0.02,
-        warmup_steps=30,
-        max_gradient_norm=2,
-    )
-    history = fit(network, task, schedule, output / "renders")
-    examples = {k: v[:256] for k, v in encode(task.validation.faces, SPEC).items()}
-    save_checkpoint(
-        output / "renders.safetensors",
-        network,
-        CheckpointInfo(
+    renders, held_out = FaceSet(assets / RENDERS), FaceSet(assets / HELD_OUT_RENDERS)
+    for number, stage in enumerate(STAGES):
+        folder, sources = output / stage.name, [(renders, _BATCH_FACES - stage.photos_a_batch)]
+        if stage.photos:
+            photos = _reposed(network, assets, folder, int(np.ceil(stage.photos * length)))
+            sources.append((photos, stage.photos_a_batch))
+        task = GazeTask(sources, held_out)
+        schedule = Schedule(
+            steps=int(np.ceil(stage.steps * length)),
+            seed=seed * 100 + number,
+            rate=0.003 * stage.rate_share,
+            muon_rate=0.015 * stage.rate_share,
+            weight_decay=0.02,
+            warmup_steps=30,
+            max_gradient_norm=2,
+            validate_every=1000,
+            save_every=250,
+        )
+        history = fit(network, task, schedule, folder)
+        examples = encode(task.validation.faces, SPEC)
+        info = CheckpointInfo(
             name="default",
             role="gaze",
             licence="Apache-2.0",
-            training_data="Renders of ICT-FaceKit (MIT) with FairFace skins (CC BY 4.0)",
-            examples=examples,
+            training_data=_TRAINING_DATA,
+            examples={name: rows[:_EXAMPLES] for name, rows in examples.items()},
             validation_error_deg=history[-1]["error_deg"],
-        ),
-    )
+        )
+        save_checkpoint(path := output / "default.safetensors", network, info)
+    click.echo(f"Next: python -m export.onnx {path}")
+
+
+def _reposed(network: DefaultGaze, assets: Path, folder: Path, faces: int) -> FaceSet:
+    def label() -> np.ndarray:
+        portraits = Portraits(assets)
+        return label_portraits(network, portraits, portraits.training[:faces])
+
+    folder.mkdir(parents=True, exist_ok=True)
+    labels = kept_labels(folder / "labels.npy", label)
+    write_faces(folder / "faces", faces, partial(reposed_photos, assets, labels), workers=1)
+    return FaceSet(folder / "faces")

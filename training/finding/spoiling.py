@@ -31,7 +31,7 @@ def relight(rng: np.random.Generator, pictures: Pixels) -> Pixels:
     """Gamma, uneven light, exposure, haze and noise for square pictures (N, side, side)."""
     count, side_px, _ = pictures.shape
 
-    def each(values: Floats | float, share: float) -> Floats:
+    def each(values: Floats, share: float) -> Floats:
         return (values * (rng.random(count) < share)).astype(np.float32)[:, None, None]
 
     knots = np.linspace(0, 3, side_px)[:, None] - np.arange(4)

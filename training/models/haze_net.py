@@ -14,6 +14,7 @@ from training.models.super_resolution import SuperResolution
 from training.settings import changed
 
 _MEAN_RGB = (0.4488, 0.4371, 0.4040)
+_MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 _SPREAD = 0.25
 _LEAST_SPREAD = 0.02
 
@@ -35,6 +36,7 @@ def to_unit_pixels(face: Tensor) -> Tensor:
 
 class HazeNet(nn.Module):
     mean: Tensor
+    mirror: Tensor
 
     @classmethod
     def named(cls, name: str, changes: Mapping[str, Any]) -> "HazeNet":
@@ -46,6 +48,7 @@ class HazeNet(nn.Module):
         self.spec = face_spec(settings.input_px, guided=True, colour=settings.colour)
         mean = torch.tensor(_MEAN_RGB if settings.planes == 3 else _MEAN_RGB[1:2])
         self.register_buffer("mean", mean.view(-1, 1, 1), persistent=False)
+        self.register_buffer("mirror", torch.tensor([1.0, -1.0]), persistent=False)
         self.enlarger: nn.Module = nn.Identity()
         if settings.enlarger == "learned":
             self.enlarger = SuperResolution(settings)
@@ -55,8 +58,16 @@ class HazeNet(nn.Module):
 
     def forward(self, face: Tensor, head_rad: Tensor, landmarks: Tensor) -> dict[str, Tensor]:
         small = to_unit_pixels(face)
+        if both_ways := self.settings.mirror_average:
+            small = torch.cat([small, small.flip(3)])
+            head_rad = torch.cat([head_rad, head_rad * self.mirror])
+            landmarks = torch.cat([landmarks, landmarks[:, _MIRRORED_LANDMARKS] * -self.mirror])
         levels = self.levels(small)
-        return {"angles_rad": self.look(self.enlarge(small, levels), levels, head_rad, landmarks)}
+        angles_rad = self.look(self.enlarge(small, levels), levels, head_rad, landmarks)
+        if both_ways:
+            plain, mirrored = angles_rad.reshape(2, -1, 2)
+            angles_rad = (plain + mirrored * self.mirror) / 2
+        return {"angles_rad": angles_rad}
 
     def levels(self, small: Tensor) -> Levels:
         if not self.settings.standardise:

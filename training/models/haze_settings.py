@@ -17,12 +17,14 @@ class HazeSettings(Strict, frozen=True):
     `face_px` is the sharp face's side, and the input's is `face_px // scale`. `sr_widths` are the
     head's and then each down block's. `towers`, if given, replace the ResNet-18s: an eye's
     widths, then the face's. `standardise` takes out each face's brightness and contrast.
+    `mirror_average` answers the mean over the face and its mirror image.
     """
 
     scale: Annotated[int, Meta(ge=1, le=4)] = 2
     face_px: Annotated[int, Meta(ge=32, le=448)] = 112
     colour: Literal["rgb", "grey"] = "rgb"
     standardise: bool = False
+    mirror_average: bool = False
     mask_lambda: Share = 0.2
     enlarger: Literal["learned", "bicubic", "none"] = "learned"
     sr_widths: Widths = (8, 32)
@@ -68,6 +70,7 @@ NAMED = {
         face_px=64,
         colour="grey",
         standardise=True,
+        mirror_average=True,
         mask_lambda=0.04,
         sr_widths=(4, 8),
         hfabs=1,

@@ -86,5 +86,7 @@ def _example(
     faces, cameras = normalise_faces(picture, Intrinsics(matrix), poses, spec)
     angles_rad = to_angles_rad(cameras.to_virtual(truth["direction"][None]))
     return Example(
-        faces, angles_rad if state == EyeState.open else angles_rad * np.nan, np.int64([state])
+        faces,
+        angles_rad if state == EyeState.open else angles_rad * np.nan,
+        np.array([state], np.int64),
     )

@@ -72,13 +72,13 @@ class Reposer:
         return np.concatenate([points_mm, *rings_mm])
 
 
-def reposed_photos(assets: Path, labels: Floats, turning: bool, shard: int) -> Iterator[Sample]:
+def reposed_photos(assets: Path, labels: Floats, shard: int) -> Iterator[Sample]:
     """Faces for the rows of `labels` in order, starting over when they run out."""
     reposer, rng = _reposer(assets), np.random.default_rng(shard)
     for row in count(shard * SHARD_FACES):
         index, direction, state = labels[row % len(labels)]
         rotation = reposer.portraits.rotations[index]
-        turn = _random_turn(rotation, rng) if turning else np.eye(3)
+        turn = _random_turn(rotation, rng)
         layer, matrix, landmarks_px = reposer.turned(index, turn)
         pose = turn @ rotation, _POSITION_MM, turn @ direction
         yield on_scene(layer, assets, rng), (matrix, landmarks_px, *pose, state, index)

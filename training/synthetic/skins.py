@@ -131,9 +131,9 @@ class Skins:
         ]
         cv2.polylines(texture, creases, False, (110 * tone_bgr).tolist(), 5)
         eyes_bgr = np.full(3, 0.7), np.array([0.12, 0.17, 0.24])
-        texture = cv2.GaussianBlur(texture, (0, 0), 2.5)
+        soft = cv2.GaussianBlur(texture, (0, 0), 2.5)
         return Skin(
-            texture, _flat_px(self.controls_mm), tone_bgr, hair_bgr, *eyes_bgr, AVERAGE_OPENING
+            soft, _flat_px(self.controls_mm), tone_bgr, hair_bgr, *eyes_bgr, AVERAGE_OPENING
         )
 
     def averaged(self, indices: Floats) -> Skin:

@@ -1,0 +1,1 @@
+"""Readers of labelled gaze data. `opening.open_set` recognises each format."""
