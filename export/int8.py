@@ -15,6 +15,11 @@ _MAX_BIAS_LEVELS = 2**30
 _MIN_SCALE = 1e-12
 
 
+def gains_on_cpu(graph: Graph, layer: NodeProto) -> bool:
+    """The fast kernels take four channels at a time: a layer on a picture is faster in float."""
+    return graph.constants[layer.input[1]].shape[1] * attribute(layer, "group", 1) >= 4
+
+
 def to_int8(graph: Graph, layers: Collection[str], ranges: Ranges, *, for_cpu: bool) -> Graph:
     """Weights are symmetric, with a scale for each output channel.
 
@@ -73,12 +78,19 @@ def to_int8(graph: Graph, layers: Collection[str], ranges: Ranges, *, for_cpu: b
 
 
 def _integer_results(graph: Graph, layers: list[NodeProto]) -> set[str]:
-    """The results of convolutions, and of sums and pools of them, each after its ReLU."""
+    """The results of layers, and of sums and pools of them, each after its ReLU.
+
+    A Gemm can give floats, unless ONNX Runtime fuses a ReLU to it.
+    """
 
     def activated(node: NodeProto) -> str:
         return (graph.only_reader(node.output[0], "Relu") or node).output[0]
 
-    results = {activated(node) for node in layers if node.op_type == "Conv"}
+    results = {
+        activated(node)
+        for node in layers
+        if node.op_type == "Conv" or activated(node) != node.output[0]
+    }
     layer_inputs = {node.input[0] for node in layers}
     for node in graph.nodes:
         if node.op_type in ("Add", "MaxPool") and set(node.input) <= results | layer_inputs:
@@ -89,4 +101,6 @@ def _integer_results(graph: Graph, layers: list[NodeProto]) -> set[str]:
 def _activation_scale(low: float, high: float, unsigned: bool) -> tuple[np.ndarray, np.ndarray]:
     span = (high - low) / 255 if unsigned else max(high, -low) / 127
     scale = np.array(max(span, _MIN_SCALE), np.float32)
-    return scale, np.array(round(-low / float(scale)), np.uint8) if unsigned else np.array(0, np.int8)
+    return scale, np.array(round(-low / float(scale)), np.uint8) if unsigned else np.array(
+        0, np.int8
+    )

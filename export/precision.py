@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from export.float16 import emulated, fits_float16, to_float16
 from export.graphs import Graph, Ranges, take
-from export.int8 import to_int8
+from export.int8 import gains_on_cpu, to_int8
 from export.parity import ExportError, Parity, compare
 from gazesdk.backends.base import Precision
 from gazesdk.bundle import References
@@ -59,10 +59,11 @@ def lower(
     layers = [
         name
         for name, node in graph.layers().items()
-        if precision != "fp16" or fits_float16(graph, node, ranges)
+        if (precision != "fp16" or fits_float16(graph, node, ranges))
+        and (not for_cpu or gains_on_cpu(graph, node))
     ]
     if macs and not layers:
-        raise ExportError(f"every layer of the {role} network could overflow float16")
+        raise ExportError(f"no layer of the {role} network is fit for {precision.upper()}")
     if precision != "fp32" and trial(frozenset(layers)).strain > _AIM:
         # Independent errors add as squares, so this is the harm done for each multiply-add won.
         layers.sort(

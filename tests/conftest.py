@@ -1,4 +1,6 @@
 import os
+from fractions import Fraction
+from importlib.util import find_spec
 from pathlib import Path
 
 # Test workers run side by side, so each keeps its libraries to one thread.
@@ -19,6 +21,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not (find_spec("tensorrt") and find_spec("pycuda")):
+        pytest.skip("needs an NVIDIA GPU and the tensorrt extra")
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +50,37 @@ def astronaut():
     photograph = data.astronaut()[..., ::-1].copy()
     photograph.flags.writeable = False
     return photograph
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The demo's picture of three rendered people, as read-only BGR."""
+    from gazesdk.cli.demo import SAMPLE
+    from gazesdk.media.pictures import read_picture
+
+    return read_picture(SAMPLE)
+
+
+@pytest.fixture(scope="session")
+def write_video():
+    """`write_video(path, images, times_s=None, ...)` encodes BGR images as a camera would."""
+    import av
+
+    def write(path, images, times_s=None, *, codec="h264", prepare=None, **container_options):
+        with av.open(f"file:{path}", "w", container_options=container_options) as container:
+            stream = container.add_stream(codec, 25, {"preset": "ultrafast", "crf": "12", "g": "5"})
+            encoder = stream.codec_context
+            encoder.height, encoder.width = images[0].shape[:2]
+            encoder.pix_fmt, encoder.bit_rate = "yuv420p", 0 if codec == "h264" else 10**7
+            encoder.time_base = tick_s = Fraction(1, 1000 if times_s else 25)
+            if prepare:
+                prepare(stream)
+            for number, image in enumerate(images):
+                frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+                frame.pts = round(times_s[number] * 1000) if times_s else number
+                frame.time_base = tick_s
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+        return path
+
+    return write

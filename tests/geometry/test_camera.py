@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+
 from gazesdk.errors import GazeError
 from gazesdk.geometry.camera import Camera
 

@@ -150,6 +150,20 @@ def test_a_wrong_out_is_refused_not_converted(out):
         block_dct(noise(16, 16), "FD1", out=out)
 
 
+def test_the_encoders_short_cut_gives_the_same_values_and_errors():
+    batch, out = noise(2, 16, 24, 1), np.empty((2, 3, 2, 3), np.float32)
+    assert block_dct(batch, (0, 1, 8), out=out) is out
+    np.testing.assert_array_equal(out, block_dct(batch, [0, 1, 8]))
+    for image, channels, named in [
+        (batch.astype(np.int16), (0, 1, 8), "int16"),
+        (batch, (0, 1, 192), "expected FD0"),
+        (batch, (0, 1, [8]), "expected FD0"),
+        (batch[:1], (0, 1, 8), "out: "),
+    ]:
+        with pytest.raises(InputError, match=named):
+            block_dct(image, channels, out=out)
+
+
 @given(
     shape=st.tuples(*[st.sampled_from([0, 1, 2, 3, 7, 8, 16])] * 4),
     channels=st.lists(st.integers(-2, 193), max_size=3),

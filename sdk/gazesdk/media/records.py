@@ -1,6 +1,5 @@
 """Results as JSON Lines and CSV."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -39,7 +38,7 @@ class LineSink(Sink):
     def open(self) -> None:
         try:
             if self._path == STANDARD_OUTPUT:
-                self._file = open(sys.stdout.fileno(), "wb", 0, closefd=False)  # noqa: SIM115
+                self._file: Any = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
             else:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._file = self._path.open("wb", 0)
@@ -50,7 +49,7 @@ class LineSink(Sink):
         written = 0
         try:
             while written < len(lines):
-                written += os.write(self._file.fileno(), lines[written:])
+                written += self._file.write(lines[written:]) or 0
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -60,7 +59,8 @@ class LineSink(Sink):
             raise self._failure(error) from None
 
     def close(self) -> None:
-        self._file.close()
+        if self._path != STANDARD_OUTPUT:
+            self._file.close()
 
     def _failure(self, error: OSError) -> GazeError:
         name = "standard output" if self._path == STANDARD_OUTPUT else path_label(self._path)

@@ -20,11 +20,14 @@ def block_dct(image: Pixels, channels: Channels, *, out: Floats | None = None) -
     sides that are multiples of 8. `channels` is "FD0" to "FD6", or indices. The result is float32
     (C, H / 8, W / 8), after the batch axis if there is one; `out` receives it if given.
     """
-    try:
-        selection = _selection(channels) if isinstance(channels, str | tuple) else None
-    except TypeError:  # a tuple that cannot be hashed
-        selection = None
-    selection = selection or _selection(resolve_channels(channels))
+    if out is not None and type(channels) is tuple and getattr(image, "ndim", 0) == 4:
+        # The encoder's call. For one face, the checks below would take as long as the transform.
+        try:
+            _selection(channels).transform(image, out)
+            return out
+        except (TypeError, ValueError):
+            pass  # the checks below say why
+    selection = _selection(resolve_channels(channels))
     if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
         raise InputError(f"got {_describe(image)}; expected a uint8 array")
     pixels = image

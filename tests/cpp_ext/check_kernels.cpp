@@ -1,0 +1,119 @@
+// Runs every kernel on seeded random views against the DCT's definition, and prints each one's
+// largest error. Buffers have no slack, so a sanitizer sees any read or write past them.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <vector>
+
+#include "block_dct.h"
+
+namespace gazesdk {
+Transform transform_wide;
+}
+
+using namespace gazesdk;
+
+namespace {
+
+std::mt19937 generator(0);
+
+int between(int low, int high) { return low + generator() % (high - low + 1); }
+
+struct Case {
+  std::vector<std::uint8_t> memory;
+  Images images;
+  std::vector<int> indices;
+};
+
+Case random_case() {
+  Case drawn;
+  const std::ptrdiff_t sizes[4] = {between(0, 1) ? 3 : 1, 8 * between(1, 18), 8 * between(1, 3),
+                                   between(1, 2)};
+  const bool packed_rows = between(0, 3);
+  std::ptrdiff_t strides[4], span = 1, start = 0;
+  for (int axis = 0; axis < 4; ++axis) {
+    const bool free = axis > 1 || !packed_rows;
+    strides[axis] = span + (free ? between(0, 1) * between(1, 5) : 0);
+    span += strides[axis] * (sizes[axis] - 1);
+    if (free && between(0, 1)) {
+      start += strides[axis] * (sizes[axis] - 1);
+      strides[axis] = -strides[axis];
+    }
+  }
+  drawn.memory.resize(span);
+  const bool black_and_white = between(0, 1);
+  for (auto& byte : drawn.memory) byte = black_and_white ? 255 * between(0, 1) : between(0, 255);
+  drawn.images = {drawn.memory.data() + start,
+                  sizes[3],
+                  sizes[2],
+                  sizes[1],
+                  sizes[0],
+                  strides[3],
+                  strides[2],
+                  strides[1],
+                  strides[0]};
+  drawn.indices.resize(between(0, 19) ? between(1, 12) : kMaxChannels);
+  for (int& index : drawn.indices) index = between(0, kMaxChannels - 1);
+  return drawn;
+}
+
+double plane_value(const Images& images, const std::uint8_t* pixel, int plane) {
+  const std::ptrdiff_t step = images.planes == 3 ? images.plane_stride : 0;
+  const double blue = pixel[0], green = pixel[step], red = pixel[2 * step];
+  const double luma = 0.299 * red + 0.587 * green + 0.114 * blue;
+  return plane == 0 ? luma : plane == 1 ? 0.564 * (blue - luma) + 128 : 0.713 * (red - luma) + 128;
+}
+
+std::vector<double> by_definition(const Case& drawn) {
+  double basis[8][8];
+  for (int k = 0; k < 64; ++k) {
+    basis[k / 8][k % 8] = std::cos((k % 8 + 0.5) * (k / 8) * M_PI / 8) / std::sqrt(k < 8 ? 8 : 4);
+  }
+  const Images& images = drawn.images;
+  std::vector<double> expected;
+  for (int image = 0; image < images.count; ++image) {
+    for (int index : drawn.indices) {
+      for (int top = 0; top < images.height; top += 8) {
+        for (int left = 0; left < images.width; left += 8) {
+          double sum = 0;
+          for (int k = 0; k < 64; ++k) {
+            const std::uint8_t* pixel = images.pixels + image * images.image_stride +
+                                        (top + k / 8) * images.row_stride +
+                                        (left + k % 8) * images.pixel_stride;
+            sum += plane_value(images, pixel, index / 64) * basis[index / 8 % 8][k / 8] *
+                   basis[index % 8][k % 8];
+          }
+          expected.push_back(sum);
+        }
+      }
+    }
+  }
+  return expected;
+}
+
+}  // namespace
+
+int main() {
+  std::vector<Kernel> kernels{{"wide", transform_wide}};
+  for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
+    kernels.push_back(*kernel);
+  }
+  std::vector<double> worst(kernels.size());
+  for (int trial = 0; trial < 300; ++trial) {
+    const Case drawn = random_case();
+    const Selection selection(drawn.indices.data(), drawn.indices.size());
+    const std::vector<double> expected = by_definition(drawn);
+    for (std::size_t k = 0; k < kernels.size(); ++k) {
+      std::vector<float> out(expected.size(), NAN);
+      block_dct(drawn.images, selection, out.data(), kernels[k]);
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        const double error = std::abs(out[i] - expected[i]);
+        worst[k] = std::max(worst[k], std::isnan(error) ? INFINITY : error);
+      }
+    }
+  }
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    std::printf("%s %g\n", kernels[k].name, worst[k]);
+  }
+}
