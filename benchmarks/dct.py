@@ -1,14 +1,15 @@
 """`block_dct` beside the fastest ways to the same numbers with NumPy and ONNX Runtime."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.report import Row
 from benchmarks.timing import best_seconds
 from gazesdk.arrays import Floats, Pixels
+from gazesdk.backends.onnx_runtime import new_session
 from gazesdk.preprocess import block_dct
 from gazesdk.preprocess.channels import SELECTIONS
 from gazesdk.preprocess.dct import KERNEL
@@ -77,10 +78,6 @@ def numpy_blocks(channels: Sequence[int], shape: tuple[int, ...]) -> Route:
 
 def onnx_runtime(channels: Sequence[int], shape: tuple[int, ...]) -> Route:
     """A strided convolution over the interleaved bytes."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-    from onnx import TensorProto, helper, numpy_helper
-
     count, height, width, planes = shape
     filters, offsets = _filters(channels, planes)
     rows = (count, 1, height, width * planes)
@@ -95,11 +92,7 @@ def onnx_runtime(channels: Sequence[int], shape: tuple[int, ...]) -> Route:
         [numpy_helper.from_array(filters[:, None], "w"), numpy_helper.from_array(offsets, "b")],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
+    session = new_session(model.SerializeToString())
     return lambda images: session.run(None, {"bytes": images.reshape(rows)})[0]
 
 

@@ -9,8 +9,9 @@ from export.float16 import emulated, fits_float16, to_float16
 from export.graphs import Graph, Ranges, take
 from export.int8 import gains_on_cpu, to_int8
 from export.parity import ExportError, Parity, compare
+from gazesdk.arrays import Tensors
 from gazesdk.backends.base import Precision
-from gazesdk.bundle import References
+from gazesdk.bundle import Network, References
 from gazesdk.manifest import Role
 
 # The search stops short of the limits, to leave room for other pictures and other kernels.
@@ -79,3 +80,12 @@ def lower(
     parity = trial(frozenset(layers)).require(f"the {role} network in {precision.upper()}")
     share = sum(macs[name] for name in layers) / max(sum(macs.values()), 1)
     return Lowered(convert(layers), parity, share, [name for name in macs if name not in layers])
+
+
+def lower_network(network: Network, precision: Precision, own_inputs: list[Tensors]) -> Lowered:
+    """A bundle's network. `own_inputs`, if any, take the place of the ranges that it carries."""
+    graph, references = Graph.parse(network.graph()), network.references()
+    # An engine must pass on the references, so the ranges cover those too.
+    ranges = graph.ranges(references.inputs, *own_inputs) if own_inputs else network.ranges()
+    checks = [references, *(References(inputs, graph.run(inputs)) for inputs in own_inputs)]
+    return lower(graph, network.role, precision, ranges, checks)

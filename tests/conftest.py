@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import time
 from fractions import Fraction
 from importlib.util import find_spec
 from pathlib import Path
@@ -84,3 +87,33 @@ def write_video():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def real_builder():
+    """The engine builder of `export.trt` on TensorRT-RTX, which builds without a GPU."""
+    from export.engines import EngineBuilder
+    from gazesdk.backends.tensorrt_library import TensorRT
+
+    return EngineBuilder(TensorRT(pytest.importorskip("tensorrt_rtx")), 512 << 20)
+
+
+@pytest.fixture(scope="module")
+def desktop(tmp_path_factory):
+    """The environment of a 16:10 virtual screen with a window manager, which full screen needs."""
+    if not all(map(shutil.which, ("Xvfb", "openbox", "xdotool"))):
+        pytest.skip("needs Xvfb, openbox and xdotool")
+    home = tmp_path_factory.mktemp("desktop")
+    command = "Xvfb -displayfd 1 -screen 0 960x600x24 -nolisten tcp -noreset"
+    with subprocess.Popen(command.split(), stdout=subprocess.PIPE, text=True) as server:
+        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        with subprocess.Popen(
+            ["openbox", "--startup", f"touch {home / 'ready'}"],
+            env=environment | {"HOME": str(home)},
+        ) as manager:
+            deadline_s = time.monotonic() + 30
+            while not (home / "ready").exists() and time.monotonic() < deadline_s:
+                time.sleep(0.05)
+            yield environment
+            manager.terminate()
+        server.terminate()

@@ -22,11 +22,6 @@ def estimator():
         yield estimator
 
 
-@pytest.fixture(scope="module")
-def sample(repository):
-    return cv2.imread(str(repository / "sdk/gazesdk/cli/sample.jpg"))
-
-
 def angles_deg(face):
     return face.gaze.pitch_deg, face.gaze.yaw_deg
 

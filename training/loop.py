@@ -19,7 +19,7 @@ from training.optimisers import make_optimisers
 from training.run_folder import History, RunFolder
 from training.schedule import Schedule
 
-__all__ = ["Schedule", "Task", "fit"]
+__all__ = ["Schedule", "Stepper", "Task", "fit"]
 
 
 class Task(Protocol):
@@ -49,8 +49,7 @@ def fit(
     batches ahead, for a task whose `batch` is thread-safe.
     """
     device = hardware.training_device()
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    stepper = _Stepper(network, task, schedule, device)
+    stepper = Stepper(network, task, schedule, device)
     run = RunFolder(folder, network, stepper.optimisers, schedule, getattr(task, "identity", ""))
     first, history = run.resume()
     if first == 0:
@@ -108,10 +107,11 @@ def _batches(task: Task, schedule: Schedule, first: int, workers: int) -> Iterat
         yield from (future.result() for future in ahead)
 
 
-class _Stepper:
+class Stepper:
     def __init__(
         self, network: nn.Module, task: Task, schedule: Schedule, device: torch.device
     ) -> None:
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.network, self.task, self.schedule, self.device = network, task, schedule, device
         self.optimisers = make_optimisers(network, schedule)
         self.precision = hardware.fast_precision(device)

@@ -62,6 +62,11 @@ class Estimator:
         return self._backend.name
 
     @property
+    def precisions(self) -> dict[str, str]:
+        """The precision in which each network runs."""
+        return {role: runner.precision for role, runner in self._backend.runners.items()}
+
+    @property
     def spec(self) -> GazeSpec:
         """How the model wants its faces normalised."""
         return self.pipeline.spec

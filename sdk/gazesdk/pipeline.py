@@ -41,12 +41,14 @@ class Pipeline:
         self.finder = FaceFinder(
             backend.runners["detector"], backend.runners["follower"], min_face_px
         )
-        self._gaze = backend.runners["gaze"]
+        self.gaze_network = backend.runners["gaze"]
         self._usual_error_rad = np.radians(bundle.validation_error_deg or np.nan)
 
     def predict(self, faces: NormalisedFaces) -> Predictions:
         count = len(faces.patches[self.spec.patches[0].name])
-        answer = self._gaze.run(encode(faces, self.spec, self._gaze.input_buffers(count)))
+        answer = self.gaze_network.run(
+            encode(faces, self.spec, self.gaze_network.input_buffers(count))
+        )
         if "uncertainty_rad" not in answer:
             answer["uncertainty_rad"] = np.full(count, self._usual_error_rad)
         if "eye_state" not in answer:

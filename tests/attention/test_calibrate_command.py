@@ -1,9 +1,6 @@
 import csv
-import os
-import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,37 +10,6 @@ from click.testing import CliRunner
 from gazesdk import Camera
 from gazesdk.attention import Profile, Screen, target_grid
 from gazesdk.cli.main import main
-
-
-@pytest.fixture(scope="module")
-def desktop(tmp_path_factory):
-    """The environment of a 16:10 virtual screen with a window manager, which full screen needs."""
-    if not all(map(shutil.which, ("Xvfb", "openbox", "xdotool"))):
-        pytest.skip("needs Xvfb, openbox and xdotool")
-    home = tmp_path_factory.mktemp("desktop")
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "960x600x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
-        with subprocess.Popen(
-            ["openbox", "--startup", f"touch {home / 'ready'}"],
-            env=environment | {"HOME": str(home)},
-        ) as manager:
-            deadline_s = time.monotonic() + 30
-            while not (home / "ready").exists() and time.monotonic() < deadline_s:
-                time.sleep(0.05)
-            yield environment
-            manager.terminate()
-        server.terminate()
 
 
 def sit(desktop, folder, key, *arguments):

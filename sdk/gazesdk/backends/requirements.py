@@ -25,6 +25,7 @@ _FIXES = {
         "sudo apt install nvidia-jetpack (6.1 or later), and make the virtual environment with "
         "--system-site-packages",
     ),
+    "onnx": ("pip install onnx",) * 2,
     "pycuda": (f"{_CUDA_ON_PATH} pip install pycuda (it needs the CUDA toolkit)",) * 2,
     "cuda-bindings": ("pip install 'cuda-bindings==N.*', N being CUDA's major version",) * 2,
     "NVIDIA driver": (

@@ -8,8 +8,10 @@ import click
 from gazesdk.errors import GazeError
 
 COMMANDS = {
+    "bench": "gazesdk.cli.bench:bench",
     "calibrate": "gazesdk.cli.calibrate:calibrate",
     "demo": "gazesdk.cli.demo:demo",
+    "info": "gazesdk.cli.info:info",
     "run": "gazesdk.cli.run:run",
 }
 

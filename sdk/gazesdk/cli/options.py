@@ -25,6 +25,9 @@ engines_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder of TensorRT engines, in place of the cache.",
 )
+threads_option = click.option(
+    "--threads", type=click.IntRange(1, 256), help="CPU threads for the networks."
+)
 camera_option = click.option(
     "--camera", "camera_file", type=INPUT_FILE, help="An OpenCV or ROS calibration file."
 )

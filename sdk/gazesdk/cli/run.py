@@ -75,7 +75,7 @@ class _Request(SceneRequest):
 @options.model_option
 @options.backend_option
 @options.engines_option
-@click.option("--threads", type=click.IntRange(1, 256), help="CPU threads for the networks.")
+@options.threads_option
 @options.camera_option
 @options.fov_option
 @click.option(

@@ -18,7 +18,7 @@ SMALLEST_FACE_PX = 14
 MIDDLE_FACE_PX = 20
 GAP_GREY = 110
 _LAST_LEVEL_PX = 24  # a face that fills a level this small is within the octave
-_MAX_SIDE_PX = 1024
+MAX_SIDE_PX = 1024
 _TILE_MARGIN_PX = 32  # more than half of the receptive field
 
 Run = Callable[[Tensors], Tensors]
@@ -92,9 +92,9 @@ def _grey_at_most(image: Pixels, width: int, height: int) -> Pixels:
 
 def _run_in_tiles(run: Run, packed: Pixels) -> Floats:
     height, width = packed.shape
-    if max(height, width) <= _MAX_SIDE_PX:
+    if max(height, width) <= MAX_SIDE_PX:
         return run({"image": packed[None, None]})["cells"][0]
-    stride_px = _MAX_SIDE_PX - 2 * _TILE_MARGIN_PX
+    stride_px = MAX_SIDE_PX - 2 * _TILE_MARGIN_PX
 
     def tile(top: int, left: int) -> Floats:
         above, before = min(top, _TILE_MARGIN_PX), min(left, _TILE_MARGIN_PX)

@@ -4,9 +4,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from gazesdk.attention import Event, HeatMap, Monitor, Scene, Summary
-from gazesdk.errors import InputError
-from gazesdk.media.frames import Frame, path_label
-from gazesdk.media.pictures import WRITABLE_SUFFIXES, write_picture
+from gazesdk.media.frames import Frame
+from gazesdk.media.pictures import check_writable_suffix, write_picture
 from gazesdk.media.records import Cell, LineSink, json_line, text_cell
 from gazesdk.media.sinks import Sink
 from gazesdk.results import Face
@@ -22,10 +21,8 @@ class AttentionSink(Sink):
     def __init__(
         self, scene: Scene, events: Path | None, summary: Path | None, heat_map: Path | None
     ) -> None:
-        if heat_map and heat_map.suffix.lower() not in WRITABLE_SUFFIXES:
-            raise InputError(
-                f"{path_label(heat_map)}: expected one of {', '.join(WRITABLE_SUFFIXES)}"
-            )
+        if heat_map:
+            check_writable_suffix(heat_map)
         self.files = [path for path in (events, summary, heat_map) if path]
         self.columns = ["zones", *(f"screen_{name}" for name in _POINT_FIELDS if scene.screen)]
         self._scene, self._monitor = scene, Monitor(scene)

@@ -54,10 +54,14 @@ def _decode(picture: Image.Image) -> Pixels:
     return pixels.reshape(picture.height, picture.width, 3)
 
 
-def write_picture(path: Path, image: Pixels) -> None:
-    """Write the whole picture or, on failure, leave what was there."""
+def check_writable_suffix(path: Path) -> None:
     if path.suffix.lower() not in WRITABLE_SUFFIXES:
         raise InputError(f"{path_label(path)}: expected one of {', '.join(WRITABLE_SUFFIXES)}")
+
+
+def write_picture(path: Path, image: Pixels) -> None:
+    """Write the whole picture or, on failure, leave what was there."""
+    check_writable_suffix(path)
     encoded, data = cv2.imencode(path.suffix.lower(), image)
     if not encoded:
         raise GazeError(f"{path_label(path)}: the picture is too large for this format")

@@ -80,7 +80,7 @@ def open_source(
             "expected a picture, a folder, a video, a camera's number or a URL (rtsp://...)"
         )
     if path.is_dir():
-        files = _media_files(path)
+        files = media_files(path)
         frame_count = len(files) if all(map(is_picture, files)) else None
         return Source("folder", _each_file(files, on_error), files, frame_count)
     if is_picture(path):
@@ -114,7 +114,7 @@ def _each_file(files: list[Path], on_error: Callable[[GazeError], None] | None) 
             on_error(error)
 
 
-def _media_files(folder: Path) -> list[Path]:
+def media_files(folder: Path) -> list[Path]:
     files = [
         path
         for path in folder.iterdir()

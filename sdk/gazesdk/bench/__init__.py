@@ -1,0 +1,1 @@
+"""Timing the pipeline on this device, for `gazesdk bench`."""
