@@ -1,11 +1,13 @@
-// The module gazesdk.preprocess._dct. Its checks keep memory safe; dct.py words them for users.
+// The module gazesdk.preprocess._native. Its checks keep memory safe; Python words them for users.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include <cmath>
 #include <stdexcept>
 
 #include "block_dct.h"
+#include "warp.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -15,14 +17,18 @@ namespace {
 
 using Pixels = nb::ndarray<const std::uint8_t, nb::ndim<4>, nb::device::cpu>;
 using Coefficients = nb::ndarray<float, nb::ndim<4>, nb::c_contig, nb::device::cpu>;
+using Frame = nb::ndarray<const std::uint8_t, nb::device::cpu>;
+using Grids = nb::ndarray<const double, nb::shape<-1, -1, -1, 3>, nb::c_contig, nb::device::cpu>;
+using Patches = nb::ndarray<std::uint8_t, nb::ndim<5>, nb::c_contig, nb::device::cpu>;
 
 // Below this many pixels the transform is quicker than taking the GIL back from another thread.
 constexpr std::size_t kPixelsWorthTheGil = 32768;
 
-std::size_t kernel_count() {
-  std::size_t count = 0;
-  while (supported_kernels()[count].name) ++count;
-  return count;
+const Kernel& kernel_at(std::size_t index) {
+  for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
+    if (index-- == 0) return *kernel;
+  }
+  throw std::invalid_argument("no such kernel");
 }
 
 void transform(const Selection& selection, Pixels pixels, Coefficients out, std::size_t kernel) {
@@ -31,20 +37,47 @@ void transform(const Selection& selection, Pixels pixels, Coefficients out, std:
       out.shape(2) != pixels.shape(1) / 8 || out.shape(3) != pixels.shape(2) / 8) {
     throw std::invalid_argument("out has the wrong shape");
   }
-  if (kernel >= kernel_count()) throw std::invalid_argument("no such kernel");
   const auto at = [](const std::int64_t* values, int axis) { return std::ptrdiff_t(values[axis]); };
   const Images images{pixels.data(),  at(shape, 0),   at(shape, 1),   at(shape, 2),  at(shape, 3),
                       at(strides, 0), at(strides, 1), at(strides, 2), at(strides, 3)};
-  const auto run = [&] { block_dct(images, selection, out.data(), supported_kernels()[kernel]); };
+  const auto run = [&] { block_dct(images, selection, out.data(), kernel_at(kernel)); };
   if (pixels.size() < kPixelsWorthTheGil) return run();
   nb::gil_scoped_release released;
   run();
 }
 
+void cut_patches(Frame image, Grids grids, const std::vector<Patches>& outs, std::size_t kernel) {
+  const bool colour = image.ndim() == 3;
+  const int side = static_cast<int>(std::lround(std::sqrt(grids.shape(2))));
+  std::size_t views = 0;
+  bool fits = (colour || image.ndim() == 2) && std::size_t(side) * side == grids.shape(2);
+  for (const Patches& out : outs) {
+    views += out.shape(1);
+    fits = fits && out.shape(0) == grids.shape(0);
+  }
+  if (!fits || views != grids.shape(1)) throw std::invalid_argument("the shapes do not agree");
+  const std::int64_t *shape = image.shape_ptr(), *strides = image.stride_ptr();
+  const Images frame{image.data(),           1, shape[0],   shape[1],
+                     colour ? shape[2] : 1,  0, strides[0], strides[1],
+                     colour ? strides[2] : 0};
+  const Kernel& chosen = kernel_at(kernel);
+  nb::gil_scoped_release released;
+  Grid grid{grids.data(), side};
+  for (std::size_t face = 0; face < grids.shape(0); ++face) {
+    for (const Patches& out : outs) {
+      const std::int64_t* size = out.shape_ptr() + 2;
+      for (std::size_t view = 0; view < out.shape(1); ++view, grid.points += 3 * side * side) {
+        const std::size_t start = (face * out.shape(1) + view) * size[0] * size[1] * size[2];
+        warp(frame, grid, {out.data() + start, size[0], size[1], size[2]}, chosen);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gazesdk
 
-NB_MODULE(_dct, module) {
+NB_MODULE(_native, module) {
   using namespace gazesdk;
   nb::list names;
   for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
@@ -59,4 +92,6 @@ NB_MODULE(_dct, module) {
            })
       .def_ro("size", &Selection::size)
       .def("transform", transform, "pixels"_a.noconvert(), "out"_a.noconvert(), "kernel"_a = 0);
+  module.def("cut_patches", cut_patches, "image"_a.noconvert(), "grids"_a, "outs"_a.noconvert(),
+             "kernel"_a = 0);
 }

@@ -1,12 +1,9 @@
 #include "block_dct.h"
 
-#include <array>
 #include <stdexcept>
 #include <vector>
 
 namespace gazesdk {
-
-Transform transform_avx512, transform_avx2, transform_sse2, transform_neon, transform_plain;
 
 namespace {
 
@@ -18,30 +15,6 @@ constexpr double kFromBgr[3][3] = {
     {0.713 * -kBlue, 0.713 * -kGreen, 0.713 * (1 - kRed)},
 };
 constexpr float kNeutralChromaDc = 8 * 128;
-
-std::array<Kernel, 5> detect_kernels() {
-  std::array<Kernel, 5> kernels{};
-  Kernel* next = kernels.data();
-#ifdef HAS_AVX512
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    *next++ = {"avx512", transform_avx512};
-  }
-#endif
-#ifdef HAS_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    *next++ = {"avx2", transform_avx2};
-  }
-#endif
-#ifdef HAS_SSE2
-  *next++ = {"sse2", transform_sse2};
-#endif
-#ifdef HAS_NEON
-  *next++ = {"neon", transform_neon};
-#endif
-  *next = {"plain", transform_plain};
-  return kernels;
-}
 
 // Packs one image at a time, for views that skip or reverse pixels or planes.
 void transform_scattered(const Images& images, const Selection& selection, float* out,
@@ -82,11 +55,6 @@ Selection::Selection(const int* indices, std::size_t count) : size(static_cast<i
   }
 }
 
-const Kernel* supported_kernels() {
-  static const auto kernels = detect_kernels();
-  return kernels.data();
-}
-
 void block_dct(const Images& images, const Selection& selection, float* out, const Kernel& kernel) {
   if (images.height < 8 || images.width < 8 || images.height % 8 || images.width % 8) {
     throw std::invalid_argument("expected sides that are multiples of 8");
@@ -95,7 +63,7 @@ void block_dct(const Images& images, const Selection& selection, float* out, con
     throw std::invalid_argument("expected 1 or 3 planes");
   }
   if (images.count == 0) return;
-  if (images.pixel_stride == images.planes && (images.planes == 1 || images.plane_stride == 1)) {
+  if (images.has_packed_rows()) {
     kernel.transform(images, selection, out);
   } else {
     transform_scattered(images, selection, out, kernel);

@@ -1,8 +1,7 @@
 // Colour conversion, 8x8 DCT and channel gathering in one pass.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "kernels.h"
 
 namespace gazesdk {
 
@@ -27,24 +26,6 @@ struct Selection {
   unsigned vertical = 0;        // bit v: some channel has vertical frequency v
   unsigned horizontal[8] = {};  // bit u of entry v: some channel has frequency (v, u)
 };
-
-// A batch of grey or BGR images whose sides are multiples of 8. Strides are in bytes, of any sign.
-struct Images {
-  const std::uint8_t* pixels;
-  std::ptrdiff_t count, height, width, planes;
-  std::ptrdiff_t image_stride, row_stride, pixel_stride, plane_stride;
-};
-
-// Transforms images that are not empty and whose rows are packed.
-using Transform = void(const Images&, const Selection&, float* out);
-
-struct Kernel {
-  const char* name;
-  Transform* transform;
-};
-
-// The kernels that this CPU can run, fastest first. A null name ends the list.
-const Kernel* supported_kernels();
 
 // Fills `out`, shaped (count, selection.size, height / 8, width / 8).
 // Throws std::invalid_argument.

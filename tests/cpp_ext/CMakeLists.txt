@@ -6,7 +6,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
 
 add_subdirectory(../../cpp_ext cpp_ext)
 # The AVX-512 kernel's 16 lanes in ordinary instructions, so that any CPU can check its logic.
-add_dct_kernel(wide 16)
+add_kernel(wide 16)
 
 add_executable(check_kernels check_kernels.cpp)
-target_link_libraries(check_kernels PRIVATE block_dct)
+target_link_libraries(check_kernels PRIVATE native)

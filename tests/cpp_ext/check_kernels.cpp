@@ -1,5 +1,6 @@
-// Runs every kernel on seeded random views against the DCT's definition, and prints each one's
-// largest error. Buffers have no slack, so a sanitizer sees any read or write past them.
+// Runs every kernel on seeded random views, and prints its largest error against the DCT's
+// definition and its largest difference from the plain warp. Buffers have no slack, so a sanitizer
+// sees any read or write past them.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -7,10 +8,12 @@
 #include <vector>
 
 #include "block_dct.h"
+#include "warp.h"
 
 namespace gazesdk {
 Transform transform_wide;
-}
+Resample resample_wide;
+}  // namespace gazesdk
 
 using namespace gazesdk;
 
@@ -92,16 +95,50 @@ std::vector<double> by_definition(const Case& drawn) {
   return expected;
 }
 
+// A turned and scaled square, or, if `wild`, numbers that no camera gives.
+std::vector<double> random_grid(int side, bool wild) {
+  const double oddities[] = {NAN, INFINITY, -INFINITY, 0, 1e300, -1e9, 1e-300, 3, 40};
+  const double scale = between(1, 200), across = std::cos(scale), down = std::sin(scale);
+  const double left = between(-40, 150), top = between(-20, 40);
+  std::vector<double> points;
+  for (int k = 0; k < side * side; ++k) {
+    const double x = scale * (k % side) / (side - 1), y = scale * (k / side) / (side - 1);
+    points.insert(points.end(), {left + across * x - down * y, top + down * x + across * y, 1});
+  }
+  for (int k = wild ? between(1, 4) : 0; k > 0; --k) {
+    points[between(0, points.size() - 1)] = oddities[between(0, 8)];
+  }
+  return points;
+}
+
+void compare_warps(const Images& frame, const std::vector<Kernel>& kernels,
+                   std::vector<int>& worst) {
+  const int side = between(0, 1) ? 2 : between(3, kMaxGridSide);
+  const bool wild = !between(0, 2);
+  const std::vector<double> points = random_grid(side, wild);
+  const int height = between(2, 20), width = between(2, 70), planes = between(0, 1) ? 3 : 1;
+  std::vector<std::uint8_t> plain(height * width * planes), out(plain.size());
+  warp(frame, {points.data(), side}, {plain.data(), height, width, planes}, kernels.back());
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    warp(frame, {points.data(), side}, {out.data(), height, width, planes}, kernels[k]);
+    for (std::size_t i = 0; i < out.size() && !wild; ++i) {
+      worst[k] = std::max(worst[k], std::abs(out[i] - plain[i]));
+    }
+  }
+}
+
 }  // namespace
 
 int main() {
-  std::vector<Kernel> kernels{{"wide", transform_wide}};
+  std::vector<Kernel> kernels{{"wide", transform_wide, resample_wide}};
   for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
     kernels.push_back(*kernel);
   }
   std::vector<double> worst(kernels.size());
+  std::vector<int> worst_levels(kernels.size());
   for (int trial = 0; trial < 300; ++trial) {
     const Case drawn = random_case();
+    for (int k = 0; k < 5; ++k) compare_warps(drawn.images, kernels, worst_levels);
     const Selection selection(drawn.indices.data(), drawn.indices.size());
     const std::vector<double> expected = by_definition(drawn);
     for (std::size_t k = 0; k < kernels.size(); ++k) {
@@ -114,6 +151,6 @@ int main() {
     }
   }
   for (std::size_t k = 0; k < kernels.size(); ++k) {
-    std::printf("%s %g\n", kernels[k].name, worst[k]);
+    std::printf("%s %g %d\n", kernels[k].name, worst[k], worst_levels[k]);
   }
 }

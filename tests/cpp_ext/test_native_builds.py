@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gazesdk.preprocess._dct import KERNELS
+from gazesdk.preprocess._native import KERNELS
 
 
 def needs(*programs):
@@ -22,12 +22,14 @@ def largest_errors(folder, settings, emulator=()):
     ):
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-    return {name: float(error) for name, error in map(str.split, done.stdout.splitlines())}
+    rows = [line.split() for line in done.stdout.splitlines()]
+    assert max(int(warp_levels) for _, _, warp_levels in rows) <= 2
+    return {name: float(dct_error) for name, dct_error, _ in rows}
 
 
 @needs("cmake")
 def test_every_kernel_under_address_and_undefined_behaviour_sanitizers(tmp_path):
-    flags = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    flags = "-O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
     errors = largest_errors(tmp_path, [f"CXX_FLAGS={flags}"])
     assert set(errors) == {"wide", *KERNELS}
     assert max(errors.values()) < 1e-3
@@ -49,23 +51,23 @@ def test_neon_on_an_emulated_jetson_cpu(tmp_path):
 
 @needs("g++")
 def test_the_plain_kernel_is_standard_cpp(repository):
-    flags = ["-std=c++17", "-pedantic-errors", "-fsyntax-only", "-DLANES=1", "-DKERNEL=plain"]
-    source = repository / "cpp_ext" / "kernel.cpp"
-    done = subprocess.run(["g++", *flags, source], capture_output=True, text=True)
+    flags = ["-std=c++17", "-pedantic-errors", "-fsyntax-only", "-DLANES=1"]
+    sources = repository.glob("cpp_ext/*_kernel.cpp")
+    done = subprocess.run(["g++", *flags, *sources], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
 @needs("qemu-x86_64")
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an older x86 CPU")
 def test_the_installed_module_runs_on_a_cpu_without_avx():
-    from gazesdk.preprocess import _dct
+    from gazesdk.preprocess import _native
 
     # Without NumPy, whose own wheels may need a newer CPU.
     script = (
-        f"import sys; sys.path.insert(0, {str(Path(_dct.__file__).parent)!r}); import _dct\n"
+        f"import sys; sys.path.insert(0, {str(Path(_native.__file__).parent)!r}); import _native\n"
         "out = memoryview(bytearray(4)).cast('f', (1, 1, 1, 1))\n"
-        "_dct.Selection([0]).transform(memoryview(b'\\x10' * 64).cast('B', (1, 8, 8, 1)), out)\n"
-        "print(*_dct.KERNELS, round(out[0, 0, 0, 0]))"
+        "_native.Selection([0]).transform(memoryview(b'\\x10' * 64).cast('B', (1, 8, 8, 1)), out)\n"
+        "print(*_native.KERNELS, round(out[0, 0, 0, 0]))"
     )
     command = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-S", "-c", script]
     assert subprocess.check_output(command, text=True).split() == ["sse2", "plain", "128"]

@@ -10,7 +10,7 @@ from scipy.fft import dctn
 
 from gazesdk.errors import InputError
 from gazesdk.preprocess import block_dct
-from gazesdk.preprocess._dct import KERNELS, Selection
+from gazesdk.preprocess._native import KERNELS, Selection
 from gazesdk.preprocess.channels import SELECTIONS, resolve_channels
 
 TOLERANCE = 1e-3  # of coefficients that reach 2,040

@@ -6,6 +6,7 @@ from scipy.fft import dctn
 from gazesdk.geometry.camera import Intrinsics
 from gazesdk.geometry.directions import head_rotations
 from gazesdk.geometry.head_model import LANDMARKS_MM, HeadPoses
+from gazesdk.preprocess._native import KERNELS, cut_patches
 from gazesdk.preprocess.encode import encode
 from gazesdk.preprocess.spec import GazeSpec, Normalisation, Patch, View
 from gazesdk.preprocess.warp import NormalisedFaces, normalise_faces
@@ -101,3 +102,42 @@ def test_pixels_are_encoded_as_planar_rgb_and_coefficients_as_the_dct():
     assert (inputs["face"][:, :, 0] == patches["face"][..., 2]).all()
     block = dctn(patches["coded"][2, 1, :, 8:, 0].astype(float), norm="ortho")
     assert inputs["coded"][2, 1, :, 0, 1] == pytest.approx(block.ravel()[[0, 9]], abs=1e-2)
+
+
+@pytest.mark.parametrize("kernel", range(len(KERNELS)))
+@pytest.mark.parametrize("step_px", [0.3, 1, 2.4, 4, 5.5, 7, 11])
+@pytest.mark.parametrize("planes", [1, 3])
+def test_any_step_lands_where_opencv_does_and_commutes_with_a_mirror(
+    astronaut, kernel, step_px, planes
+):
+    smooth = cv2.GaussianBlur(astronaut, (0, 0), 2 * max(step_px, 1))
+    matrix = cv2.getRotationMatrix2D((0, 0), 20, step_px)
+    matrix[:, 2] = 30.3, 140.6
+    corners = np.array([(0, 0, 1), (36, 0, 1), (0, 28, 1), (36, 28, 1)])
+    grid = np.c_[corners @ matrix.T, np.ones(4)]
+    out, mirrored = np.empty((2, 1, 1, 29, 37, planes), np.uint8)
+    cut_patches(smooth, grid[None, None], [out], kernel)
+    cut_patches(smooth[:, ::-1], (grid * (-1, 1, 1) + (511, 0, 0))[None, None], [mirrored], kernel)
+    source = smooth if planes == 3 else cv2.cvtColor(smooth, cv2.COLOR_BGR2GRAY)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    expected = cv2.warpAffine(source, matrix, (37, 29), None, flags, cv2.BORDER_REPLICATE)
+    assert np.abs(out.squeeze().astype(int) - expected).mean() < 0.6
+    assert np.abs(out.astype(int) - mirrored).mean() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("image", "grids", "out"),
+    [
+        ((9, 9, 2), (1, 1, 4, 3), (1, 1, 8, 8, 1)),
+        ((0, 9), (1, 1, 4, 3), (1, 1, 8, 8, 1)),
+        ((9,), (1, 1, 4, 3), (1, 1, 8, 8, 1)),
+        ((9, 9), (1, 1, 5, 3), (1, 1, 8, 8, 1)),
+        ((9, 9), (1, 1, 400, 3), (1, 1, 8, 8, 1)),
+        ((9, 9), (1, 1, 4, 3), (2, 1, 8, 8, 1)),
+        ((9, 9), (1, 1, 4, 3), (1, 2, 8, 8, 1)),
+        ((9, 9), (1, 1, 4, 3), (1, 1, 8, 2000, 1)),
+    ],
+)
+def test_the_native_warp_refuses_shapes_that_disagree(image, grids, out):
+    with pytest.raises(ValueError, match="shape"):
+        cut_patches(np.zeros(image, np.uint8), np.ones(grids), [np.zeros(out, np.uint8)])

@@ -12,11 +12,11 @@ from gazesdk.face.sightings import (
     as_points,
     face_centres,
 )
-from gazesdk.preprocess.region import Region
+from gazesdk.preprocess._native import cut_patches
 
 CROP_PX = 64
 CROP_MM_PER_PX = 2.5
-_MIDDLE_PX = (CROP_PX - 1) / 2
+_CORNERS_MM = [(CROP_PX - 1) / 2 * CROP_MM_PER_PX * at for at in (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)]
 _BOX_MM = np.array([FACE_WIDTH_MM, FACE_HEIGHT_MM])
 # A box is centred a little above the landmarks, and slides towards the ear as the head turns.
 _BOX_RISE_MM, _BOX_SLIDE_MM_PER_RAD = 6.0, 40.0
@@ -24,19 +24,13 @@ _BOX_RISE_MM, _BOX_SLIDE_MM_PER_RAD = 6.0, 40.0
 
 def cut_crops(image: Pixels, places: Places) -> Pixels:
     """Grey crops (N, 1, side, side) of a BGR or grey frame."""
-    crops = np.empty((len(places.axes), 1, CROP_PX, CROP_PX), np.uint8)
-    rows = zip(places.centres_px.tolist(), places.axes.tolist(), strict=True)
-    for index, (centre, axis) in enumerate(rows):
-        step = axis * CROP_MM_PER_PX
-        corner = centre - step * complex(_MIDDLE_PX, _MIDDLE_PX)
-        reach_px = (abs(step.real) + abs(step.imag)) * _MIDDLE_PX
-        x, y = centre.real, centre.imag
-        to_frame = np.array(
-            ((step.real, -step.imag, corner.real), (step.imag, step.real, corner.imag), (0, 0, 1))
-        )
-        region = Region(image, (x - reach_px, y - reach_px, x + reach_px, y + reach_px), True)
-        region.warp(to_frame, abs(step), crops[index, 0])
-    return crops
+    crops = np.empty((len(places.axes), 1, CROP_PX, CROP_PX, 1), np.uint8)
+    corners = [
+        [(corner.real, corner.imag, 1.0) for corner in [centre + axis * mm for mm in _CORNERS_MM]]
+        for centre, axis in zip(places.centres_px.tolist(), places.axes.tolist(), strict=True)
+    ]
+    cut_patches(image, np.array(corners).reshape(-1, 1, 4, 3), [crops])
+    return crops[..., 0]
 
 
 def read_answers(answers: Tensors, places: Places, box_indices: Floats) -> Sightings:

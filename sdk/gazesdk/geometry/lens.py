@@ -38,10 +38,13 @@ class Intrinsics:
 
     def project(self, points: Floats) -> Floats:
         """Points (..., 3) in the camera's frame to pixels (..., 2)."""
+        scaled_px = self.project_homogeneous(points)
+        return scaled_px[..., :2] / scaled_px[..., 2:]
+
+    def project_homogeneous(self, points: Floats) -> Floats:
         if self._lens is not None:
             points = _homogeneous(self._lens.distort(points))
-        scaled_px = points @ self._to_pixels
-        return scaled_px[..., :2] / scaled_px[..., 2:]
+        return points @ self._to_pixels
 
 
 class _Lens:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.errors import InputError
-from gazesdk.preprocess._dct import KERNELS, Selection
+from gazesdk.preprocess._native import KERNELS, Selection
 from gazesdk.preprocess.channels import Channels, resolve_channels
 
 KERNEL = KERNELS[0]

@@ -9,3 +9,9 @@ class Selection:
     @property
     def size(self) -> int: ...
     def transform(self, pixels: Pixels, out: Floats, kernel: int = 0) -> None: ...
+
+def cut_patches(image: Pixels, grids: Floats, outs: Sequence[Pixels], kernel: int = 0) -> None:
+    """Fill each of `outs`, (faces, views, height, width, 1 or 3), from a grey or BGR frame.
+
+    `grids` is (faces, the views of all `outs`, side * side, 3), as `cpp_ext/warp.h` has them.
+    """

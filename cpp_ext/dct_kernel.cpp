@@ -1,5 +1,5 @@
-// The one kernel source. The build compiles it for each instruction set, giving the function's
-// name as KERNEL and the vector width as LANES.
+// The DCT's one kernel source. The build compiles it for each instruction set, giving the
+// function's name as TRANSFORM and the vector width as LANES.
 //
 // Each lane holds a block of its own, so no step of the transform crosses lanes. The DCT is
 // linear, so the colour matrix is applied last, to the few selected coefficients.
@@ -124,7 +124,7 @@ void transform_image(const std::uint8_t* pixels, const Images& images, const Sel
 
 }  // namespace
 
-void KERNEL(const Images& images, const Selection& selection, float* out) {
+void TRANSFORM(const Images& images, const Selection& selection, float* out) {
   const auto transform = images.planes == 1 ? transform_image<1> : transform_image<3>;
   const std::ptrdiff_t values = selection.size * (images.height / 8) * (images.width / 8);
   for (std::ptrdiff_t i = 0; i < images.count; ++i) {
