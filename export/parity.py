@@ -1,6 +1,7 @@
 """How far one version of a network is from another, in the terms that its users care about."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from gazesdk.manifest import Role
 
 MEAN_GAZE_LIMIT_DEG: dict[Precision, float] = {"fp32": 0.05, "fp16": 0.1, "int8": 0.5}
 _OTHER_LIMITS = {
-    "landmarks_percent": 2.0,  # of the eye distance: the worst face's mean over five landmarks
+    "landmarks_percent": 2.0,  # of the eye distance, in the mean over five landmarks
     "worst_score_change": 0.15,  # so only a borderline face can come or go, at any threshold
     "mean_eye_state_change": 0.05,
     "mean_uncertainty_percent": 10.0,
@@ -83,11 +84,14 @@ def _gaze(expected: Tensors, found: Tensors) -> dict[str, float]:
 def _follower(expected: Tensors, found: Tensors) -> dict[str, float]:
     before_mm, after_mm = (as_complex(side["geometry"])[:, :5] for side in (expected, found))
     moves = np.abs(after_mm - before_mm).mean(1) / _EYE_DISTANCE_MM
-    return _same_faces(expected["scores"], found["scores"], moves, True)
+    return _same_faces(expected["scores"], found["scores"], moves, True, np.max)
 
 
 def _detector(expected: Tensors, found: Tensors) -> dict[str, float]:
-    """A face is a cell that outscores its neighbours; its landmarks are a face-on head's."""
+    """A face is a cell that outscores its neighbours; its landmarks are a face-on head's.
+
+    They only place the follower's first crop, so their mean counts, and the follower's worst.
+    """
     (scores, centres_px, axes), (new_scores, new_centres_px, new_axes) = (
         _read_cells(side["cells"]) for side in (expected, found)
     )
@@ -95,7 +99,7 @@ def _detector(expected: Tensors, found: Tensors) -> dict[str, float]:
     moves_px = (new_centres_px - centres_px)[..., None] + (new_axes - axes)[..., None] * offsets_mm
     moves = np.abs(moves_px).mean(-1) / (np.abs(axes) * _EYE_DISTANCE_MM)
     peaks = np.array([picture >= cv2.dilate(picture, np.ones((3, 3))) for picture in scores])
-    return _same_faces(scores, new_scores, moves, peaks)
+    return _same_faces(scores, new_scores, moves, peaks, np.mean)
 
 
 def _read_cells(cells: Floats) -> tuple[Floats, Floats, Floats]:
@@ -105,11 +109,15 @@ def _read_cells(cells: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _same_faces(
-    scores: Floats, new_scores: Floats, moves: Floats, peaks: Floats | bool
+    scores: Floats,
+    new_scores: Floats,
+    moves: Floats,
+    peaks: Floats | bool,
+    summarise: Callable[[Floats], Any],
 ) -> dict[str, float]:
     faces = peaks & (scores >= min(0.5, scores.max()))  # without a face, the likeliest place
     return {
         "faces": np.count_nonzero(faces),
-        "landmarks_percent": 100 * moves[faces].max(initial=0),
+        "landmarks_percent": 100 * summarise(moves[faces]) if faces.any() else 0,
         "worst_score_change": np.abs(new_scores - scores).max(),
     }

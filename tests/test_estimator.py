@@ -1,3 +1,4 @@
+import csv
 import multiprocessing
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from gazesdk.face.pose import head_poses
 from gazesdk.geometry.directions import separation_deg, to_directions
 from gazesdk.preprocess.warp import normalise_faces
 
+ANGLES = ("pitch_deg", "yaw_deg")
 SAMPLE_GAZE_DEG = [(16, 4), (-2, -24), (-16, 34)]
 
 
@@ -60,17 +62,15 @@ def test_a_mirrored_picture_negates_yaw_and_keeps_pitch(estimator, astronaut):
 
 def test_up_is_up_and_left_is_left_on_real_photographs(estimator, shared_data):
     with zipfile.ZipFile(shared_data / "eval/wall_markers.zip") as archive:
-        rows = np.genfromtxt(
-            archive.open("labels.csv"), delimiter=",", names=True, dtype=None, encoding="utf-8"
-        )
-        rows = rows[(np.abs(rows["pitch_deg"]) == 30) & (np.abs(rows["yaw_deg"]) == 30)][::3]
+        rows = csv.DictReader(archive.read("labels.csv").decode().splitlines())
+        rows = [row for row in rows if {abs(float(row[k])) for k in ANGLES} == {30}][::3]
         assert len(rows) > 8
         for row in rows:
             picture = cv2.imdecode(
                 np.frombuffer(archive.read(row["file"]), np.uint8), cv2.IMREAD_COLOR
             )
             if gaze := estimator.estimate(picture)[0].gaze:
-                assert gaze.pitch_deg * row["pitch_deg"] > 0 < gaze.yaw_deg * row["yaw_deg"]
+                assert all(getattr(gaze, name) * float(row[name]) > 0 for name in ANGLES)
 
 
 @pytest.mark.parametrize("width_px", [28, 60, 400, 1500])

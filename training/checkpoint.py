@@ -64,7 +64,7 @@ def load_checkpoint(path: Path | str) -> tuple[nn.Module, CheckpointInfo]:
 
 def load_weights(network: nn.Module, path: Path | str) -> None:
     """Fill `network` from a checkpoint, or from the resume state of a run."""
-    set_weights(network, read_tensors(Path(path), dict)[1]["network"], Path(path))
+    set_weights(network, read_tensors(Path(path), object)[1]["network"], Path(path))
 
 
 def load_gaze_checkpoint(path: Path) -> tuple[nn.Module, CheckpointInfo, GazeSpec]:

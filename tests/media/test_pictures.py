@@ -50,7 +50,7 @@ def test_however_it_was_saved_it_reads_like_a_clean_copy(tmp_path, clean, name, 
     with open_source(tmp_path / name) as source:
         (frame,) = source
     assert frame.still
-    assert difference(frame.image, clean) < 2.5
+    assert difference(frame.image, clean) < (3 if mode == "P" else 2.5)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])

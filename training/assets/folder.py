@@ -13,6 +13,12 @@ MESHES = "meshes"
 RENDERS = "renders"
 HELD_OUT_RENDERS = "renders-held-out"
 
+LICENCE = "Apache-2.0"  # of the weights that are trained on them
+GAZE_TRAINING_DATA = (
+    "Renders of ICT-FaceKit (MIT); FairFace (CC BY 4.0) as skins and, model-labelled, re-posed; "
+    "scenes from Open Images and COCO (CC BY)"
+)
+
 assets_option = click.option(
     "--assets",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -65,7 +65,8 @@ def _check_conventions(data: GazeSet, path: Path) -> None:
         )
     if len(pairs) < 4:
         return
-    labelled_deg, found_deg = np.degrees(pairs).swapaxes(0, 1)
+    # Around their means, since face models differ in their tilt.
+    labelled_deg, found_deg = np.degrees(pairs - np.mean(pairs, 0)).swapaxes(0, 1)
     readings = {
         "as labelled": labelled_deg,
         "with pitch and yaw swapped": labelled_deg[:, ::-1],

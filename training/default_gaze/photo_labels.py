@@ -34,12 +34,13 @@ def label_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -
     was turned would give its gaze away, and nothing would make the student read the eyes.
     """
     answer = read_portraits(network, portraits, indices)
-    is_open, closed, hidden = answer["eye_state"].T
+    _, closed, hidden = answer["eye_state"].T
     openings, uncertainties_deg = (
         portraits.eye_openings[indices],
         np.degrees(answer["uncertainty_rad"]),
     )
-    readable = (is_open > 0.5) & (openings > _OPEN_OPENING)
+    # The mesh tells a lowered lid from a shut one better than a network that saw only renders.
+    readable = (hidden < 0.5) & (openings > _OPEN_OPENING)
     angles_rad = to_angles_rad(answer["direction"])
     directions = to_directions(angles_rad - _commonest(angles_rad[readable]))
     reach_deg = np.clip(_LENS_REACH_UNCERTAINTIES * uncertainties_deg, *_LENS_REACH_DEG)

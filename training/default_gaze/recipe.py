@@ -11,7 +11,13 @@ import torch
 
 from gazesdk.preprocess.encode import encode
 from training import options
-from training.assets.folder import HELD_OUT_RENDERS, RENDERS, assets_option
+from training.assets.folder import (
+    GAZE_TRAINING_DATA,
+    HELD_OUT_RENDERS,
+    LICENCE,
+    RENDERS,
+    assets_option,
+)
 from training.assets.portraits import Portraits
 from training.assets.yunet import kept_labels
 from training.checkpoint import CheckpointInfo, save_checkpoint
@@ -22,9 +28,6 @@ from training.loop import Schedule, fit
 from training.synthetic.face_set import FaceSet, write_faces
 from training.synthetic.reposed_photos import reposed_photos
 
-_TRAINING_DATA = (
-    "Renders of ICT-FaceKit (MIT); FairFace (CC BY 4.0) as skins and, model-labelled, re-posed"
-)
 _BATCH_FACES = 96
 _EXAMPLES = 256
 
@@ -80,8 +83,8 @@ def default(assets: Path, output: Path, length: float, seed: int) -> None:
         info = CheckpointInfo(
             name="default",
             role="gaze",
-            licence="Apache-2.0",
-            training_data=_TRAINING_DATA,
+            licence=LICENCE,
+            training_data=GAZE_TRAINING_DATA,
             examples={name: rows[:_EXAMPLES] for name, rows in examples.items()},
             validation_error_deg=history[-1]["error_deg"],
         )

@@ -57,8 +57,8 @@ class Detector(nn.Module):
             self.head.get_parameter("bias").copy_(torch.tensor([-3.0, 0, 0, 0, 0]))
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        # In logarithms, a dark face has the contrast of a bright one.
-        return {"cells": self.head(self.body(torch.log(image.float() * 0.01 + 0.08)))}
+        # A root gives a dark face nearly the contrast of a bright one, and is cheaper than a log.
+        return {"cells": self.head(self.body(torch.sqrt(image.float()) * 0.2 - 2))}
 
 
 class Follower(nn.Module):

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from gazesdk.arrays import Tensors
-from training.assets.folder import assets_option
+from training.assets.folder import LICENCE, assets_option
 from training.checkpoint import CheckpointInfo, load_checkpoint, save_checkpoint
 from training.finding.backdrops import Backdrops
 from training.finding.detector_task import DetectorTask
@@ -118,7 +118,7 @@ def _train(
     network = build()
     fit(network, task, schedule, output)
     info = CheckpointInfo(
-        name=role, role=role, licence="Apache-2.0", training_data=_TRAINING_DATA, examples=examples
+        name=role, role=role, licence=LICENCE, training_data=_TRAINING_DATA, examples=examples
     )
     path = output / f"{role}.safetensors"
     save_checkpoint(path, network, info)

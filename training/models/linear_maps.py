@@ -76,4 +76,4 @@ def crop(maps: Tensor, centres: Tensor, size_px: tuple[int, int]) -> Tensor:
 
     rows = weights(centres[:, 1], size_px[0], maps.shape[2])
     columns = weights(centres[:, 0], size_px[1], maps.shape[3])
-    return rows @ maps @ columns.mT
+    return rows @ maps @ columns.transpose(2, 3)

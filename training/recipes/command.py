@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from training import options
+from training.assets.folder import GAZE_TRAINING_DATA, LICENCE
 from training.datasets.opening import open_set
 from training.datasets.splits import describe_training, everyone, split_by_person, usual_test_people
 from training.hardware import process_rank
 from training.models.names import HAZE_LITE
 from training.recipes.choice import choose_recipe
-from training.recipes.haze_lite import LICENCE, TRAINING_DATA, train_on_renders
+from training.recipes.haze_lite import train_on_renders
 from training.recipes.run import Run, Trained, save_trained
 
 
@@ -23,6 +24,11 @@ from training.recipes.run import Run, Trained, save_trained
     "--assets",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help=f"In place of --data, for {HAZE_LITE}: train on renders, as the bundled one was.",
+)
+@click.option(
+    "--photos",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="With --assets: a `faces` folder from a run of the default network, to train on too.",
 )
 @click.option("--output", type=options.NEW_FOLDER, help="By default runs/NAME.")
 @click.option("--epochs", type=click.IntRange(1), help="Of each phase. By default the paper's.")
@@ -38,6 +44,7 @@ def paper_model(
     context: click.Context,
     data_path: Path | None,
     assets: Path | None,
+    photos: Path | None,
     output: Path | None,
     epochs: int | None,
     test_people: list[str],
@@ -52,9 +59,11 @@ def paper_model(
     if data_path is None:
         if assets is None or name != HAZE_LITE or test_people or leave_one_out:
             raise click.UsageError("Missing option '--data'.")
-        trained = train_on_renders(recipe.options, recipe.plan, assets, run)
-        _finish(trained, name, recipe.options, run, TRAINING_DATA, LICENCE)
+        trained = train_on_renders(recipe.options, recipe.plan, assets, photos, run)
+        _finish(trained, name, recipe.options, run, GAZE_TRAINING_DATA, LICENCE)
         return
+    if photos:
+        raise click.UsageError("--photos goes with --assets, not with --data.")
     if assets or (leave_one_out and test_people):
         pair = "--data or --assets" if assets else "--test-people or --leave-one-out"
         raise click.UsageError(f"Give {pair}, not both.")

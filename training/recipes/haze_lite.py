@@ -22,8 +22,6 @@ from training.synthetic.examples import join_faces
 from training.synthetic.face_set import EyeState, FaceSet
 from training.synthetic.occluders import cover_elsewhere
 
-LICENCE = "Apache-2.0"
-TRAINING_DATA = "Renders of ICT-FaceKit (MIT) with FairFace skins (CC BY 4.0)"
 PLAN = HazePlan(1, 3, 20, 96, 3e-3, 3e-3, muon_gain=5, weight_decay=0.02, sr_share=0.05)
 
 _EPOCH_FACES, _VALIDATION_FACES = 19_200, 500
@@ -32,12 +30,14 @@ _COVERED_SHARE = 0.12
 _TURN_DEG, _SHIFT_MM, _LOG_DISTANCE, _LANDMARK_MM = (4.5, 4.5, 2.0), 1.3, 0.05, 1.0
 
 
-def train_on_renders(options: dict[str, Any], plan: HazePlan, assets: Path, run: Run) -> Trained:
+def train_on_renders(
+    options: dict[str, Any], plan: HazePlan, assets: Path, photos: Path | None, run: Run
+) -> Trained:
+    """`photos` are re-posed photographs, as a run of the default network leaves them."""
     cv2.setNumThreads(1)
     haze = run.new_network("haze-lite", options, None)
-    renders, held_out = FaceSet(assets / RENDERS), FaceSet(assets / HELD_OUT_RENDERS)
-    pool = [(renders, index) for index in _open_eyed(renders)]
-    unseen = [(held_out, index) for index in _open_eyed(held_out)]
+    pool = _open_eyed(assets / RENDERS) + (_open_eyed(photos) if photos else [])
+    unseen = _open_eyed(assets / HELD_OUT_RENDERS)
     from_pool, from_unseen = _batches(pool, haze, plan), _batches(unseen, haze, plan)
 
     def at_random(indices: Floats, rng: np.random.Generator) -> Batch:
@@ -51,8 +51,9 @@ def train_on_renders(options: dict[str, Any], plan: HazePlan, assets: Path, run:
     return train_phases(haze, plan, (training, validation, test), run, "renders")
 
 
-def _open_eyed(faces: FaceSet) -> list[int]:
-    return np.flatnonzero(faces.truth["eye_state"] == EyeState.open).tolist()
+def _open_eyed(folder: Path) -> list[tuple[FaceSet, int]]:
+    faces = FaceSet(folder)
+    return [(faces, int(i)) for i in np.flatnonzero(faces.truth["eye_state"] == EyeState.open)]
 
 
 def _batches(pool: list[tuple[FaceSet, int]], haze: HazeNet, plan: HazePlan) -> Maker:

@@ -30,7 +30,7 @@ _CHOICES: dict[str, tuple[str, Precision | None]] = {
     **{f"{name}:{each}": (name, each) for name, offered in BACKENDS.items() for each in offered},
 }
 _MAX_THREADS = 256
-_log = logging.getLogger("gazesdk")
+_log = logging.getLogger(__name__)
 
 
 def open_backend(

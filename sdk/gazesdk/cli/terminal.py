@@ -39,6 +39,13 @@ def stopping_on_signals(stopped: threading.Event) -> Iterator[None]:
 
 class _AboveProgress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        # The choice of backend is for a person to see, and is noise in a script's log.
+        if (
+            record.name == "gazesdk.backends"
+            and record.levelno == logging.INFO
+            and not sys.stderr.isatty()
+        ):
+            return
         prefix = "Error: " if record.levelno >= logging.ERROR else ""
         tqdm.write(prefix + record.getMessage(), sys.stderr)
 

@@ -1,5 +1,6 @@
 """Decoding video files and network streams."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ VIDEO_SUFFIXES = (
 _OPEN_AND_READ_TIMEOUT_S = (10.0, 5.0)
 _STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000"}
 _MISSING_END_S = 0.25
+_UNSTAMPED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 
 
 class Video:
@@ -73,12 +75,15 @@ class Video:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         aspect = aspect if 0.25 <= aspect <= 4 else 1
         orientation = None
+        # These carry no time stamps, and FFmpeg would make some up.
+        by_arrival = self.live and self._container.format.name in _UNSTAMPED_FORMATS
         try:
             for number, frame in enumerate(self._decode()):
                 orientation = orientation or _orientation(frame)
                 square = reformatter.reformat(frame, round(frame.width * aspect), format="bgr24")
                 image = _upright(square.to_ndarray(), *orientation)
-                yield Frame(self.label, number, clock.time_s(frame.time), image)
+                stamp_s = time.perf_counter() if by_arrival else frame.time
+                yield Frame(self.label, number, clock.time_s(stamp_s), image)
         except av.FFmpegError as error:
             raise InputError(f"{self.label}: reading stopped ({_cause(error)})") from None
         finally:
@@ -98,7 +103,9 @@ class Video:
                 damaged += 1
                 continue
             decoded += len(frames)
-            damaged += packet.is_corrupt or any(frame.is_corrupt for frame in frames)
+            # A transport stream also marks the harmless seam between two recordings.
+            cut_short = packet.is_corrupt and self._container.format.name != "mpegts"
+            damaged += cut_short or any(frame.is_corrupt for frame in frames)
             yield from frames
         if not decoded:
             raise InputError(
