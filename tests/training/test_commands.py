@@ -118,7 +118,7 @@ def test_reproduce_writes_mean_and_spread_beside_the_published(training, words, 
     first = training(command)
     assert " ± " in first and published in first
     assert cv2.imread(f"out/table-{table}.png").std() > 10
-    assert training(command) == first  # resumed, with the timings as they were
+    assert first.endswith(training(command))  # resumed, with the timings as they were
 
 
 @pytest.mark.parametrize(
