@@ -34,7 +34,6 @@ from gazesdk.manifest import (
 
 _REFERENCE_BYTES = 350_000
 _REFERENCE_ROWS = (4, 64)
-_MIN_ROWS_TO_HOLD_OUT = 8
 _MAX_PACKING_STRAIN = 0.5
 _MIN_INT8_SPEED_UP = 1.15
 _TIMED_RUNS = 25
@@ -47,10 +46,17 @@ class Packaged(NamedTuple):
 
 
 def package(
-    graph: Graph, role: Role, original: References, *, int8: bool = True, **description: Any
+    graph: Graph,
+    role: Role,
+    original: References,
+    references: Tensors,
+    *,
+    int8: bool = True,
+    **description: Any,
 ) -> Packaged:
     """`original` holds the example inputs and the answers of the network as it was trained.
 
+    `references` are the inputs that the bundle keeps.
     `description` gives the record's fields that the graph does not.
     """
     inputs = original.inputs
@@ -64,14 +70,14 @@ def package(
     check_self_contained(files["graph"], f"the {role} graph")
     graph = Graph.parse(files["graph"])
 
-    # References stay out of the calibration, so that parity on them shows clipping.
+    # Some examples stay out of the calibration, so that parity on them shows clipping.
     rows = np.arange(count_rows(inputs))
-    held_out = rows[::4] if len(rows) >= _MIN_ROWS_TO_HOLD_OUT else rows[:0]
-    ranges = graph.ranges(take(inputs, np.delete(rows, held_out)))
+    ranges = graph.ranges(take(inputs, rows % 4 != 3), references)
     files["ranges"] = msgspec.json.encode(ranges)
-    files["references"] = _references(graph, take(inputs, held_out if len(held_out) else rows))
+    files["references"] = _references(graph, references)
     if int8:
-        faster, verdict = _for_cpu(graph, role, ranges, References(inputs, outputs))
+        checks = [References(inputs, outputs), References(references, graph.run(references))]
+        faster, verdict = _for_cpu(graph, role, ranges, checks)
         report.append(f"INT8 for the CPU: {verdict}")
         if faster:
             files["int8_graph"] = faster
@@ -132,15 +138,15 @@ def _references(graph: Graph, inputs: Tensors) -> bytes:
 
 
 def _for_cpu(
-    graph: Graph, role: Role, ranges: Ranges, check: References
+    graph: Graph, role: Role, ranges: Ranges, checks: list[References]
 ) -> tuple[bytes | None, str]:
     if int8_kind() is None:
         return None, "left out: this CPU has neither AVX2 nor dot-product instructions"
     try:
-        lowered = lower(graph, role, "int8", ranges, [check], for_cpu=True)
+        lowered = lower(graph, role, "int8", ranges, checks, for_cpu=True)
     except ExportError:
         return None, "left out: not even one layer holds parity"
-    graphs, row = (graph.serialise(), lowered.graph.serialise()), take(check.inputs, slice(1))
+    graphs, row = (graph.serialise(), lowered.graph.serialise()), take(checks[0].inputs, slice(1))
     sessions = [new_session(each) for each in graphs]
     timings_s = [[_time_s(session, row) for session in sessions] for _ in range(_TIMED_RUNS)]
     fp32_ms, int8_ms = np.min(timings_s, 0) * 1e3

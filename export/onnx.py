@@ -13,6 +13,7 @@ from onnx import helper
 from export.bundling import Packaged, package, write_bundle
 from export.graphs import OPSET, Graph, count_rows, take
 from export.parity import ExportError, compare
+from export.references import reference_inputs
 from export.simplify import simplify
 from gazesdk.arrays import Tensors
 from gazesdk.bundle import References
@@ -43,6 +44,7 @@ def export_network(
         to_graph(network.eval(), info.role, examples),
         info.role,
         References(examples, _answers(network, examples)),
+        reference_inputs(info.role, info.spec),
         int8=int8,
         name=info.name,
         licence=info.licence,

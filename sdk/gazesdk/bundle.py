@@ -23,7 +23,7 @@ _MAX_REFERENCE_BYTES = 2**28
 
 
 class References(NamedTuple):
-    """Real inputs, a row a sample, and what the FP32 graph answers."""
+    """Inputs, a row a sample, and what the FP32 graph answers."""
 
     inputs: Tensors
     outputs: Tensors

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gazesdk.arrays import Pixels
+from gazesdk.arrays import Floats, Pixels
 from gazesdk.geometry.camera import Camera
 from gazesdk.geometry.directions import head_rotations, to_directions
 from training.synthetic.canvas import over
@@ -25,6 +25,12 @@ _HEADS = (
 )
 
 
+def demo_poses() -> tuple[Floats, Floats]:
+    """The heads' rotations and positions."""
+    rotations = head_rotations(np.radians([head[1] for head in _HEADS]), np.zeros(len(_HEADS)))
+    return rotations, np.array([(head[0], -16.0, 700) for head in _HEADS])
+
+
 def demo_sample(assets: Path) -> Pixels:
     renderer, rng = Renderer(assets), np.random.default_rng(3)
     portraits = renderer.skins.portraits
@@ -38,11 +44,9 @@ def demo_sample(assets: Path) -> Pixels:
     picture = np.linspace((232, 224, 214), (186, 176, 166), height, dtype=np.uint8)[:, None].repeat(
         width, 1
     )
-    for x_mm, head_deg, gaze_deg, shirt_bgr in _HEADS:
+    for (*_, gaze_deg, shirt_bgr), rotation, position_mm in zip(_HEADS, *demo_poses(), strict=True):
         person = Person(rng.normal(0, 0.6, IDENTITY_SHAPES), skin, shirt_bgr=shirt_bgr)
-        position_mm = np.array([x_mm, -16.0, 700])
         target_mm = position_mm + 1500 * to_directions(np.radians(gaze_deg))
-        rotation = head_rotations(np.radians(head_deg), np.zeros(()))
         moment = Moment(rotation, position_mm, target_mm, expression={"mouthSmile": 0.3})
         picture = over(renderer.render(person, moment, matrix, (width, height)).layer, picture)
     return cv2.resize(picture, _SIZE_PX, interpolation=cv2.INTER_AREA)
