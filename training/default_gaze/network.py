@@ -1,5 +1,7 @@
 """The network, and the input that it asks for."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -92,6 +94,10 @@ class DefaultGaze(nn.Module):
             nn.Linear(512, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 6)
         )
         self.register_buffer("mirror", torch.tensor([1.0, -1, 1, 1, 1, 1]), False)
+
+    @torch.no_grad()
+    def scale_uncertainty(self, factor: float) -> None:
+        self.head[-1].get_parameter("bias")[2] += math.log(factor)
 
     def forward(self, eyes: Tensor, halves: Tensor) -> dict[str, Tensor]:
         sides = torch.cat([self.eye(eyes), self.halves(halves)], 1).view(-1, 512)

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from gazesdk.arrays import Floats, Tensors
 from gazesdk.geometry.camera import Intrinsics
-from gazesdk.geometry.directions import separation_deg, to_angles_rad, to_directions
+from gazesdk.geometry.directions import head_angles_rad, to_angles_rad, to_directions
 from gazesdk.geometry.head_model import HeadPoses
 from gazesdk.preprocess.warp import normalise_faces
 from training.assets.portraits import Portraits
@@ -19,49 +19,64 @@ from training.synthetic.reposed_photos import LABEL
 
 _DISTANCE_MM = 1200
 _CHUNK = 512
-# Most people look into the lens. Those whom the network reads as near it are taken to do so.
-_LENS_REACH_DEG, _LENS_REACH_UNCERTAINTIES = (5.0, 9.0), 1.2
-_SUREST_OTHERS_DEG = 11
 _SHUT_OPENING, _OPEN_OPENING = 0.09, 0.14  # the gap between the lids over the eye's width
-_SURE = 0.9
+_SURELY_HIDDEN, _SURELY_AT_LENS, _SURELY_ELSEWHERE = 0.8, 0.7, 0.1
+_MOST_UNCERTAINTY_DEG = 13
 _TO_LENS = np.array([0.0, 0, -1])
+# Pitch and yaw. The network reads a new person's pitch worse than their yaw.
+_LENS_SPREAD_IN_UNCERTAINTIES = np.array([0.8, 0.5])
+_ELSEWHERE_FROM_HEAD_DEG, _ELSEWHERE_SPREAD_DEG = np.array([-5, 0]), np.array([13, 17])
 
 
 def label_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -> Floats:
-    """Rows of `LABEL`, for those photographs of which the network is sure enough.
+    """Rows of `LABEL` in random order, for the photographs of which the network is sure enough.
 
-    People who look elsewhere keep the network's own reading. Without them, how far a photograph
-    was turned would give its gaze away, and nothing would make the student read the eyes.
+    Those who look into the lens have an exact label, and come twice. The others keep the network's
+    own reading: without them, how far a photograph was turned would give its gaze away.
     """
     answer = read_portraits(network, portraits, indices)
     _, closed, hidden = answer["eye_state"].T
-    openings, uncertainties_deg = (
-        portraits.eye_openings[indices],
-        np.degrees(answer["uncertainty_rad"]),
-    )
-    # The mesh tells a lowered lid from a shut one better than a network that saw only renders.
+    openings = portraits.eye_openings[indices]
+    uncertainties_deg = np.degrees(answer["uncertainty_rad"])
+    angles_deg = np.degrees(to_angles_rad(answer["direction"]))
+    heads_deg = np.degrees(head_angles_rad(portraits.rotations[indices]))
+    chances, bias_deg = chances_of_lens(angles_deg, uncertainties_deg, heads_deg)
+    # The mesh tells a lowered lid from a shut one better than the network does.
     readable = (hidden < 0.5) & (openings > _OPEN_OPENING)
-    angles_rad = to_angles_rad(answer["direction"])
-    directions = to_directions(angles_rad - _commonest(angles_rad[readable]))
-    reach_deg = np.clip(_LENS_REACH_UNCERTAINTIES * uncertainties_deg, *_LENS_REACH_DEG)
-    at_lens = separation_deg(directions, _TO_LENS) < reach_deg
+    readable &= uncertainties_deg < _MOST_UNCERTAINTY_DEG
+    at_lens = readable & (chances > _SURELY_AT_LENS)
+    shut = (closed > 0.5) & (openings < _SHUT_OPENING)
 
     labels = np.zeros(len(indices), LABEL)
     labels["portrait"] = indices
-    labels["direction"] = np.where(at_lens[:, None], _TO_LENS, directions)
-    shut = (closed > 0.5) & (openings < _SHUT_OPENING)
+    labels["direction"] = to_directions(np.radians(angles_deg - bias_deg))
+    labels["direction"][at_lens] = _TO_LENS
     labels["eye_state"][shut] = EyeState.closed
-    labels["eye_state"][hidden > _SURE] = EyeState.hidden
-    return labels[(readable & (uncertainties_deg < _SUREST_OTHERS_DEG)) | shut | (hidden > _SURE)]
+    labels["eye_state"][hidden > _SURELY_HIDDEN] = EyeState.hidden
+    others = (readable & (chances < _SURELY_ELSEWHERE)) | (labels["eye_state"] != EyeState.open)
+    return np.random.default_rng(0).permutation(labels.repeat(2 * at_lens + others))
 
 
-def _commonest(angles_rad: Floats) -> Floats:
-    """The peak of the readings, by mean shift. It is the lens, so what is left is a bias."""
-    peak_rad = np.median(angles_rad, 0)
+def chances_of_lens(
+    angles_deg: Floats, uncertainties_deg: Floats, heads_deg: Floats
+) -> tuple[Floats, Floats]:
+    """How likely each reading is a look into the lens, and the readings' bias.
+
+    A mixture of two: people look into the lens, or somewhere around where their head points.
+    """
+
+    def density(centres_deg: Floats, spreads_deg: Floats) -> Floats:
+        squares = np.square((angles_deg - centres_deg) / spreads_deg).sum(1)
+        return np.exp(-squares / 2) / spreads_deg.prod(-1) + 1e-30
+
+    elsewhere = density(heads_deg + _ELSEWHERE_FROM_HEAD_DEG, _ELSEWHERE_SPREAD_DEG)
+    lens_spreads_deg = uncertainties_deg[:, None] * _LENS_SPREAD_IN_UNCERTAINTIES
+    share, bias_deg = 0.5, np.zeros(2)
     for _ in range(20):
-        squares = np.square((angles_rad - peak_rad) / np.radians(3)).sum(1)
-        peak_rad = np.average(angles_rad, 0, np.exp((squares.min() - squares) / 2))
-    return peak_rad
+        lens = share * density(bias_deg, lens_spreads_deg)
+        chances = lens / (lens + (1 - share) * elsewhere)
+        share, bias_deg = chances.mean(), np.average(angles_deg, 0, chances / uncertainties_deg**2)
+    return chances, bias_deg
 
 
 def read_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -> Tensors:

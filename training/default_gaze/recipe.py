@@ -45,6 +45,7 @@ class Stage(NamedTuple):
 STAGES = (
     Stage("renders", 4000, 1.0),
     Stage("photos", 4000, 0.6, 32, 40_000),
+    Stage("relabelled", 6000, 0.6, 40, 50_000),
 )
 
 
@@ -79,6 +80,7 @@ def default(assets: Path, output: Path, length: float, seed: int) -> None:
             save_every=250,
         )
         history = fit(network, task, schedule, folder)
+        task.calibrate_uncertainty(network)
         examples = encode(task.validation.faces, SPEC)
         info = CheckpointInfo(
             name="default",

@@ -11,7 +11,7 @@ from gazesdk.arrays import Floats, Tensors
 from gazesdk.geometry.directions import separation_deg, to_directions
 from gazesdk.preprocess.encode import encode
 from gazesdk.preprocess.warp import NormalisedFaces
-from training.default_gaze.network import SPEC
+from training.default_gaze.network import SPEC, DefaultGaze
 from training.hardware import to_device
 from training.synthetic.examples import augmented_example, stack
 from training.synthetic.face_set import EyeState, FaceSet
@@ -21,7 +21,7 @@ _UNCERTAINTY_WEIGHT, _EYE_STATE_WEIGHT = 0.03, 0.05
 
 
 class GazeTask:
-    """`sources` pairs each set of faces with its number in a batch."""
+    """`sources` pairs each set of faces with its number in a batch. The first has true labels."""
 
     def __init__(self, sources: Sequence[tuple[FaceSet, int]], held_out: FaceSet) -> None:
         self._sources = sources
@@ -48,6 +48,8 @@ class GazeTask:
         error_rad = (gap.square().sum(1) + 1e-5).sqrt()
         # The pinball loss, whose minimum is the quantile wanted.
         excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
+        # A network agrees too well with labels that it chose, so they teach it no uncertainty.
+        excess = excess[: known[: self._sources[0][1]].sum()]
         pinball = torch.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess)
         surprise = nn.functional.nll_loss((answer["eye_state"] + 1e-6).log(), eye_state)
         return {
@@ -56,17 +58,24 @@ class GazeTask:
             "eye_state": _EYE_STATE_WEIGHT * surprise,
         }
 
-    def validate(self, network: nn.Module) -> dict[str, float]:
-        faces, truth_rad, eye_state = self.validation
-        answer, is_open = predict(network, faces), eye_state == EyeState.open
-        angles_rad, truth_rad = answer["angles_rad"][is_open], truth_rad[is_open]
-        errors_deg = separation_deg(to_directions(angles_rad), to_directions(truth_rad))
+    def calibrate_uncertainty(self, network: DefaultGaze) -> None:
+        """On new people the errors are a little larger than on those it was trained on."""
+        errors_deg, stated_deg, _ = self._check(network)
+        network.scale_uncertainty(float(np.nanquantile(errors_deg / stated_deg, _COVERAGE)))
+
+    def _check(self, network: nn.Module) -> tuple[Floats, Floats, Floats]:
+        """Errors, which are NaN unless the eyes are open; uncertainties; and who is answered."""
+        answer = predict(network, self.validation.faces)
+        directions = map(to_directions, (answer["angles_rad"], self.validation.angles_rad))
         said_open = answer["eye_state"].argmax(1) == EyeState.open
+        return separation_deg(*directions), np.degrees(answer["uncertainty_rad"]), said_open
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        errors_deg, stated_deg, said_open = self._check(network)
+        is_open = self.validation.eye_state == EyeState.open
         return {
-            "error_deg": errors_deg.mean(),
-            "within_uncertainty": np.mean(
-                errors_deg < np.degrees(answer["uncertainty_rad"][is_open])
-            ),
+            "error_deg": errors_deg[is_open].mean(),
+            "within_uncertainty": (errors_deg < stated_deg)[is_open].mean(),
             "open_answered": said_open[is_open].mean(),
             "others_answered": said_open[~is_open].mean(),
         }

@@ -46,8 +46,9 @@ def augmented_example(
     face_px = face_px or random_face_px(rng)
     picture = degrade(shrink(picture, face_px), rng)
 
-    slip_px = PX_PER_MM * (0.55 + 18 / face_px) * np.exp(rng.normal(0, 0.3))
-    landmarks_px = landmarks_px + slip_px * (rng.normal(size=(5, 2)) + rng.normal(0, 0.7, 2))
+    turned = 1 - truth["rotation"][2, 2]
+    slip_px = PX_PER_MM * (0.55 + 18 / face_px + turned) * np.exp(rng.normal(0, 0.3))
+    landmarks_px = landmarks_px + slip_px * (rng.normal(size=(5, 2)) + rng.normal(size=2))
     rotation = cv2.Rodrigues(np.radians(rng.normal(0, (3, 3, 1.8))))[0] @ truth["rotation"]
     position_mm = truth["position_mm"] * np.exp(rng.normal(0, 0.05))
     return _example(picture, truth, rotation, position_mm, landmarks_px, state, spec)
