@@ -51,7 +51,7 @@ def finding(assets: Path, model: str, faces: int) -> None:
     figures = {
         **photo_figures(finder, assets, faces),
         **render_figures(finder, assets, faces),
-        **scene_figures(finder, assets),
+        **scene_figures(FaceFinder(runners["detector"], runners["follower"], 24), assets),
     }
     click.echo(json.dumps({name: round(float(value), 3) for name, value in figures.items()}))
 

@@ -57,14 +57,17 @@ def _whole_cells(length_px: int) -> int:
 @lru_cache(maxsize=16)
 def _layout(height_px: int, width_px: int, shrink: float) -> _Layout:
     width, height = max(round(width_px * shrink), 1), max(round(height_px * shrink), 1)
-    levels = [(0, 0, width, height)]
-    left, top = 0, _whole_cells(height + CELL_PX // 2)
+    # The network needs some surroundings, which a face that fills a tiny picture would lack.
+    border = CELL_PX if min(width, height) <= 2 * _LAST_LEVEL_PX else 0
+    levels = [(border, border, width, height)]
+    left, top = 0, _whole_cells(border + height + CELL_PX // 2)
     while min(width, height) > _LAST_LEVEL_PX:
         width, height = (width + 1) // 2, (height + 1) // 2
         levels.append((left, top, width, height))
         left += _whole_cells(width + CELL_PX // 2)
     lefts, tops, widths, heights = np.array(levels).T
-    shape = _whole_cells(int(max(tops + heights))), _whole_cells(int(max(lefts + widths)))
+    bottom, right = int(max(tops + heights)), int(max(lefts + widths))
+    shape = _whole_cells(bottom + border), _whole_cells(right + border)
     level_of_cell = np.zeros((shape[0] // CELL_PX, shape[1] // CELL_PX), np.uint8)
     for level, (left, top, _, _) in enumerate(levels):
         level_of_cell[top // CELL_PX :, left // CELL_PX :] = level
