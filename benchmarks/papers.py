@@ -1,6 +1,6 @@
 """The papers' models through our runtime, beside eager PyTorch. Their weights are untrained."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,7 +56,7 @@ def compare(models: tuple[str, ...], rounds: int) -> Iterator[Row]:
         with TemporaryDirectory() as folder:
             write_bundle(Path(folder), {"gaze": export_network(network, info)})
             fp32, chosen = (Estimator(folder, backend=b, threads=1) for b in ("cpu:fp32", "cpu"))
-        calls = {
+        calls: dict[str, Callable[[], object]] = {
             "eager": partial(_eager, network, first),
             "fp32": partial(fp32.predict, first),
             "chosen": partial(chosen.predict, first),

@@ -121,7 +121,13 @@ def start_up(model: str, intel: Path | None, rounds: int) -> Iterator[Row]:
             "import pathlib, benchmarks.peers as p; p.Intel(pathlib.Path(sys.argv[2]))(picture)"
         )
     for name, program in programs.items():
-        command = [sys.executable, "-c", _FIRST_ANSWER.format(program=program), SAMPLE, str(intel)]
+        command = [
+            sys.executable,
+            "-c",
+            _FIRST_ANSWER.format(program=program),
+            str(SAMPLE),
+            str(intel),
+        ]
         runs = [subprocess.check_output(command).split() for _ in range(3 * rounds)]
         took_ms, memory_mb = np.array(runs, float).min(0).tolist()
         yield {"": name, "import to first answer, ms": took_ms, "peak memory, MB": memory_mb}

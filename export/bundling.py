@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from export.files import write_files
 from export.float16 import packed
 from export.graphs import Graph, Ranges, count_rows, take
 from export.parity import ExportError, compare
@@ -18,6 +17,7 @@ from gazesdk.arrays import Tensors
 from gazesdk.backends.cpu_features import int8_kind
 from gazesdk.backends.onnx_runtime import new_session
 from gazesdk.bundle import MANIFEST, References, read_networks
+from gazesdk.files import write_files
 from gazesdk.graph_check import check_self_contained
 from gazesdk.manifest import (
     FORMAT_VERSION,

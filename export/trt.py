@@ -13,7 +13,6 @@ import msgspec
 from tqdm import tqdm
 
 from export.engines import EngineBuilder
-from export.files import write_files
 from export.parity import compare
 from gazesdk.backends.base import PRECISIONS, Precision
 from gazesdk.backends.cuda import the_gpu
@@ -23,6 +22,7 @@ from gazesdk.backends.tensorrt import EngineRunner
 from gazesdk.backends.tensorrt_library import the_tensorrt
 from gazesdk.bundle import Bundle, Network, load_bundle
 from gazesdk.errors import BackendError, GazeError
+from gazesdk.files import write_files
 from gazesdk.manifest import Role
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """Safetensors files with a versioned JSON header: what checkpoints and resume states are."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +11,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from gazesdk.errors import InputError
+from gazesdk.files import write_files
 
 FORMAT_VERSION = 1
 Header = TypeVar("Header")
@@ -28,13 +28,7 @@ def write_tensors(path: Path, header: object, groups: Mapping[str, Mapping[str, 
         for name, value in members.items()
     }
     metadata = {"version": str(FORMAT_VERSION), "header": msgspec.json.encode(header).decode()}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    with partial.open("wb") as file:
-        file.write(save(tensors, metadata))
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    write_files({path: save(tensors, metadata)})
 
 
 def read_tensors(path: Path, header_type: type[Header]) -> tuple[Header, Groups]:

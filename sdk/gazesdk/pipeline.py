@@ -1,5 +1,6 @@
 """From a frame and the faces found in it to their gaze."""
 
+from math import degrees, hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from gazesdk.bundle import Bundle
 from gazesdk.face.finder import FaceFinder, Sightings
 from gazesdk.face.pose import head_poses
 from gazesdk.geometry.camera import Camera
-from gazesdk.geometry.directions import head_roll_rad, to_angles_rad, to_directions, unit
+from gazesdk.geometry.directions import head_angles_deg, pitch_yaw_deg, to_directions
 from gazesdk.inputs import checked_image
 from gazesdk.preprocess.encode import encode
 from gazesdk.preprocess.warp import NormalisedFaces, normalise_faces
@@ -18,8 +19,6 @@ from gazesdk.results import Face, Gaze, Head, Status
 
 SMALLEST_READABLE_FACE_PX = 18
 WIDEST_READABLE_TURN_DEG = 72
-
-_LEAST_FACING = np.cos(np.radians(WIDEST_READABLE_TURN_DEG))
 
 
 class Predictions(NamedTuple):
@@ -64,48 +63,33 @@ class Pipeline:
         faces, cameras = normalise_faces(image, intrinsics, poses, self.spec)
         answer = self.predict(faces)
 
-        directions = np.empty((len(answer.angles_rad), 2, 3))
-        directions[:, 0] = -poses.rotations[:, :, 2]
-        directions[:, 1] = cameras.to_camera(to_directions(answer.angles_rad))
-        angles_deg = np.degrees(to_angles_rad(directions)).tolist()
-        rolls_deg = np.degrees(head_roll_rad(poses.rotations)).tolist()
-        facings = (unit(poses.positions_mm) * poses.rotations[:, :, 2]).sum(1).tolist()
-        uncertainties_deg = np.degrees(answer.uncertainty_rad).tolist()
-        eye_states, scores = answer.eye_state.tolist(), sightings.scores.tolist()
-        box_indices = sightings.box_indices.tolist()
+        directions = cameras.to_camera(to_directions(answer.angles_rad))
+        uncertainties_rad, eye_states = answer.uncertainty_rad.tolist(), answer.eye_state.tolist()
+        scores, box_indices = sightings.scores.tolist(), sightings.box_indices.tolist()
+        turns_rad = sightings.turns_rad.tolist()
 
         found = []
         for row, (x, y, width, height) in enumerate(sightings.boxes_px.tolist()):
-            position_mm, (head_deg, gaze_deg) = poses.positions_mm[row], angles_deg[row]
-            status = _status(width, facings[row], *eye_states[row])
-            head = Head(position_mm, poses.rotations[row], head_deg[0], head_deg[1], rolls_deg[row])
+            rotation = poses.rotations[row]
+            head = Head(poses.positions_mm[row], rotation, *head_angles_deg(rotation))
+            status = _status(width, degrees(hypot(*turns_rad[row])), *eye_states[row])
             gaze = None
             if status is Status.ok:
-                gaze = Gaze(
-                    position_mm.copy(),
-                    directions[row, 1],
-                    gaze_deg[0],
-                    gaze_deg[1],
-                    uncertainties_deg[row],
-                )
-            found.append(
-                Face(
-                    box=(x, y, width, height),
-                    landmarks=sightings.landmarks_px[row].copy(),
-                    score=scores[row],
-                    head=head,
-                    status=status,
-                    gaze=gaze,
-                    box_index=None if box_indices[row] < 0 else box_indices[row],
-                )
-            )
+                direction, uncertainty_deg = directions[row], degrees(uncertainties_rad[row])
+                angles_deg = pitch_yaw_deg(*direction.tolist())
+                gaze = Gaze(head.position_mm.copy(), direction, *angles_deg, uncertainty_deg)
+            box, landmarks = (x, y, width, height), sightings.landmarks_px[row].copy()
+            box_index = None if box_indices[row] < 0 else box_indices[row]
+            found.append(Face(box, landmarks, scores[row], head, status, gaze, None, box_index))
         return found
 
 
-def _status(width_px: float, facing: float, is_open: float, closed: float, hidden: float) -> Status:
+def _status(
+    width_px: float, turn_deg: float, is_open: float, closed: float, hidden: float
+) -> Status:
     if width_px < SMALLEST_READABLE_FACE_PX:
         return Status.too_small
-    if facing < _LEAST_FACING:
+    if turn_deg > WIDEST_READABLE_TURN_DEG:
         return Status.turned_away
     if is_open >= max(closed, hidden):
         return Status.ok

@@ -63,7 +63,7 @@ def test_head_angles_survive_a_round_trip(pitch_deg, yaw_deg, roll_deg):
     assert np.degrees(directions.head_angles_rad(rotation)) == pytest.approx(
         (pitch_deg, yaw_deg), abs=1e-6
     )
-    assert np.degrees(directions.head_roll_rad(rotation)) == pytest.approx(roll_deg, abs=1e-6)
+    assert directions.head_angles_deg(rotation)[2] == pytest.approx(roll_deg, abs=1e-6)
 
 
 def test_separation_resolves_tiny_angles():

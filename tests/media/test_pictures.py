@@ -153,5 +153,6 @@ def test_missing_places_and_empty_folders_are_errors(tmp_path):
 
 
 def test_a_picture_that_cannot_be_written_is_an_error(tmp_path, clean):
+    (tmp_path / "file").touch()
     with pytest.raises(GazeError, match="cannot write"):
-        write_picture(tmp_path / "none" / "a.png", clean)
+        write_picture(tmp_path / "file" / "a.png", clean)

@@ -1,10 +1,14 @@
+import cv2
 import numpy as np
 import pytest
 import torch
 
 from gazesdk.preprocess.warp import NormalisedFaces
+from training.assets.portraits import LOWER_LIDS, UPPER_LIDS
 from training.default_gaze.network import SPEC, DefaultGaze
+from training.default_gaze.photo_labels import chances_of_lens
 from training.default_gaze.task import predict
+from training.synthetic.lowered_eyes import lower_eyes
 
 
 @pytest.fixture(scope="module")
@@ -39,3 +43,26 @@ def test_brightness_does_not_change_the_answer(network, patches):
     answer = predict(network, NormalisedFaces(patches))
     brighter = predict(network, NormalisedFaces({k: v + 120 for k, v in patches.items()}))
     assert brighter["angles_rad"] == pytest.approx(answer["angles_rad"], abs=1e-4)
+
+
+def test_the_mixture_finds_the_lens_lookers_and_the_bias():
+    rng, heads_deg = np.random.default_rng(0), np.random.default_rng(1).normal(0, 15, (4000, 2))
+    at_lens = np.arange(4000) < 1600
+    truth_deg = np.where(at_lens[:, None], 0, heads_deg + rng.normal(0, 15, (4000, 2)))
+    readings_deg = truth_deg + rng.normal((2, -1), (4, 2.5), (4000, 2))
+    chances, bias_deg = chances_of_lens(readings_deg, np.full(4000, 5.0), heads_deg)
+    assert bias_deg == pytest.approx((2, -1), abs=0.4)
+    assert at_lens[chances > 0.7].mean() > 0.85 < (chances > 0.7)[at_lens].mean()
+
+
+def test_lowering_the_eyes_moves_the_pupils_by_the_angle():
+    mesh_px, photo = np.zeros((478, 3)), np.full((120, 300, 3), 200, np.uint8)
+    across = np.linspace(-1, 1, 9)
+    for x_px, upper, lower in zip((75, 225), UPPER_LIDS, LOWER_LIDS, strict=True):
+        for lid, bulge_px in (upper, -20), (lower, 20):
+            mesh_px[list(lid), :2] = np.c_[x_px + 52 * across, 60 + bulge_px * (1 - across**2)]
+        cv2.circle(photo, (x_px, 60), 5, (0, 0, 0), -1)
+    lowered, angle_rad = lower_eyes(photo, mesh_px, 4, 0.25, np.random.default_rng(0))
+    assert angle_rad == pytest.approx(0.25)
+    assert np.nonzero(lowered < 100)[0].mean() == pytest.approx(60 + 44 * np.sin(0.25), abs=0.3)
+    assert lower_eyes(photo, mesh_px, 4, 1.5, np.random.default_rng(0))[1] < 0.8

@@ -33,19 +33,22 @@ _EXAMPLES = 256
 
 
 class Stage(NamedTuple):
-    """Each stage labels the photographs anew, with the network that the last one left."""
+    """With `relabel`, the photographs are labelled by the network that the last stage left."""
 
     name: str
     steps: int
     rate_share: float
     photos_a_batch: int = 0
     photos: int = 0
+    lowered_share: float = 0
+    relabel: bool = True
 
 
 STAGES = (
     Stage("renders", 4000, 1.0),
     Stage("photos", 4000, 0.6, 32, 40_000),
     Stage("relabelled", 6000, 0.6, 40, 50_000),
+    Stage("lowered", 2500, 0.4, 36, 40_000, 0.45, relabel=False),
 )
 
 
@@ -65,8 +68,12 @@ def default(assets: Path, output: Path, length: float, seed: int) -> None:
     for number, stage in enumerate(STAGES):
         folder, sources = output / stage.name, [(renders, _BATCH_FACES - stage.photos_a_batch)]
         if stage.photos:
-            photos = _reposed(network, assets, folder, int(np.ceil(stage.photos * length)))
-            sources.append((photos, stage.photos_a_batch))
+            faces = int(np.ceil(stage.photos * length))
+            if stage.relabel:
+                labels = _labels(network, assets, folder, faces)
+            samples = partial(reposed_photos, assets, labels, stage.lowered_share)
+            write_faces(folder / "faces", faces, samples, workers=1)
+            sources.append((FaceSet(folder / "faces"), stage.photos_a_batch))
         task = GazeTask(sources, held_out)
         schedule = Schedule(
             steps=int(np.ceil(stage.steps * length)),
@@ -94,12 +101,10 @@ def default(assets: Path, output: Path, length: float, seed: int) -> None:
     click.echo(f"Next: python -m export.onnx {path}")
 
 
-def _reposed(network: DefaultGaze, assets: Path, folder: Path, faces: int) -> FaceSet:
+def _labels(network: DefaultGaze, assets: Path, folder: Path, faces: int) -> np.ndarray:
     def label() -> np.ndarray:
         portraits = Portraits(assets)
         return label_portraits(network, portraits, portraits.training[:faces])
 
     folder.mkdir(parents=True, exist_ok=True)
-    labels = kept_labels(folder / "labels.npy", label)
-    write_faces(folder / "faces", faces, partial(reposed_photos, assets, labels), workers=1)
-    return FaceSet(folder / "faces")
+    return kept_labels(folder / "labels.npy", label)

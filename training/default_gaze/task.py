@@ -17,6 +17,7 @@ from training.synthetic.examples import augmented_example, stack
 from training.synthetic.face_set import EyeState, FaceSet
 
 _COVERAGE = 0.68
+_CHOSEN_COVERAGE = 0.85  # a network agrees too well with labels that it chose itself
 _UNCERTAINTY_WEIGHT, _EYE_STATE_WEIGHT = 0.03, 0.05
 
 
@@ -48,9 +49,9 @@ class GazeTask:
         error_rad = (gap.square().sum(1) + 1e-5).sqrt()
         # The pinball loss, whose minimum is the quantile wanted.
         excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
-        # A network agrees too well with labels that it chose, so they teach it no uncertainty.
-        excess = excess[: known[: self._sources[0][1]].sum()]
-        pinball = torch.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess)
+        is_true = torch.arange(len(known), device=known.device) < self._sources[0][1]
+        coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)[known]
+        pinball = torch.maximum(coverage * excess, (coverage - 1) * excess)
         surprise = nn.functional.nll_loss((answer["eye_state"] + 1e-6).log(), eye_state)
         return {
             "gaze": error_rad.mean(),

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazesdk.arrays import Floats, Pixels
 from training.finding.sketch import between, log_between
@@ -31,8 +32,8 @@ def relight(rng: np.random.Generator, pictures: Pixels) -> Pixels:
     """Gamma, uneven light, exposure, haze and noise for square pictures (N, side, side)."""
     count, side_px, _ = pictures.shape
 
-    def each(values: Floats, share: float) -> Floats:
-        return (values * (rng.random(count) < share)).astype(np.float32)[:, None, None]
+    def each(values: ArrayLike, share: float) -> Floats:
+        return np.multiply(values, rng.random(count) < share).astype(np.float32)[:, None, None]
 
     knots = np.linspace(0, 3, side_px)[:, None] - np.arange(4)
     spread = np.maximum(1 - np.abs(knots), 0).astype(np.float32)

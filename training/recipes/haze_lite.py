@@ -60,7 +60,7 @@ def _batches(pool: list[tuple[FaceSet, int]], haze: HazeNet, plan: HazePlan) -> 
     spec = sharp_spec(haze)
 
     def make(indices: Floats, rng: np.random.Generator) -> Batch:
-        drawn = [_sharp_face(*pool[index], spec, rng) for index in indices.tolist()]
+        drawn = [_sharp_face(*pool[int(index)], spec, rng) for index in indices]
         faces, angles_rad = zip(*drawn, strict=True)
         return shrunk_batch(join_faces(faces), np.concatenate(angles_rad), haze, plan, rng)
 

@@ -9,10 +9,16 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from gazesdk.arrays import Floats, Pixels
-from gazesdk.geometry.directions import head_angles_rad, head_rotations
+from gazesdk.geometry.directions import (
+    head_angles_rad,
+    head_rotations,
+    to_angles_rad,
+    to_directions,
+)
 from training.assets.portraits import LANDMARK_PAIRS, Portraits
 from training.synthetic.canvas import shared_canvas, to_clip
-from training.synthetic.face_set import SHARD_FACES, SIDE_PX, Sample, framing
+from training.synthetic.face_set import SHARD_FACES, SIDE_PX, EyeState, Sample, framing
+from training.synthetic.lowered_eyes import lower_eyes
 from training.synthetic.rendered_faces import on_scene
 
 LABEL = np.dtype([("portrait", "i4"), ("direction", "f4", 3), ("eye_state", "u1")])
@@ -22,6 +28,7 @@ _POSITION_MM = np.array([0, 0, _DISTANCE_MM], float)
 _TURN_SPREAD_DEG = (15, 19)
 _WIDEST_POSE_DEG = (42, 55)
 _UNTURNED_SHARE = 0.12
+_LOWERED_DEG = (2, 24)
 _SURFACE_POINTS = 468  # the rest are irises
 _OVAL = (10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67)
 # Rings around the face carry hair, ears and neck: how much wider, and how much further back.
@@ -43,10 +50,9 @@ class Reposer:
             gl.buffer(triangles),
         )
 
-    def turned(self, index: int, turn: Floats) -> tuple[Pixels, Floats, Floats]:
+    def turned(self, index: int, photo: Pixels, turn: Floats) -> tuple[Pixels, Floats, Floats]:
         """The layer, the camera's matrix and the landmarks, after the rotation `turn`."""
         portraits, points_mm = self.portraits, self._points_mm(index)
-        photo = portraits.photo(index)
         points_px = points_mm[:, :2] * portraits.px_per_mm[index] + self._origin_px(index)[:2]
         coordinates = (points_px + 0.5) / photo.shape[1::-1]
         self._vertices.write(np.c_[points_mm, coordinates].astype(np.float32))
@@ -72,14 +78,30 @@ class Reposer:
         return np.concatenate([points_mm, *rings_mm])
 
 
-def reposed_photos(assets: Path, labels: Floats, shard: int) -> Iterator[Sample]:
-    """Faces for the rows of `labels` in order, starting over when they run out."""
+def reposed_photos(
+    assets: Path, labels: Floats, lowered_share: float, shard: int
+) -> Iterator[Sample]:
+    """Faces for the rows of `labels` in order, starting over when they run out.
+
+    In `lowered_share` of those that do not look down already, the eyes are lowered first.
+    """
     reposer, rng = _reposer(assets), np.random.default_rng(shard)
     for row in count(shard * SHARD_FACES):
         index, direction, state = labels[row % len(labels)]
-        rotation = reposer.portraits.rotations[index]
+        portraits = reposer.portraits
+        photo, rotation = portraits.photo(index), portraits.rotations[index]
+        if (
+            lowered_share
+            and direction[1] <= 0
+            and state == EyeState.open
+            and rng.random() < lowered_share
+        ):
+            face = portraits.meshes_px[index], portraits.px_per_mm[index]
+            wanted_rad = np.radians(rng.uniform(*_LOWERED_DEG))
+            photo, lowered_rad = lower_eyes(photo, *face, wanted_rad, rng)
+            direction = to_directions(to_angles_rad(direction) - (lowered_rad, 0))
         turn = _random_turn(rotation, rng)
-        layer, matrix, landmarks_px = reposer.turned(index, turn)
+        layer, matrix, landmarks_px = reposer.turned(index, photo, turn)
         pose = turn @ rotation, _POSITION_MM, turn @ direction
         yield on_scene(layer, assets, rng), (matrix, landmarks_px, *pose, state, index)
 

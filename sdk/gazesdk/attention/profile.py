@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from gazesdk.arrays import Floats
 from gazesdk.errors import InputError
+from gazesdk.files import write_files
 from gazesdk.geometry.directions import to_angles_rad, to_directions, view_rotations
 from gazesdk.preprocess.spec import Strict
 from gazesdk.results import Gaze, Head
@@ -75,14 +76,8 @@ class Profile(Strict, frozen=True):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole, or leave an earlier one as it was."""
-        partial = Path(f"{os.fspath(path)}.partial")
         try:
-            partial.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_files({Path(path): msgspec.json.format(msgspec.json.encode(self)) + b"\n"})
         except OSError as error:
             raise InputError(f"cannot write the profile {path}: {error.strerror}") from None
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 
 import numpy as np
@@ -54,7 +54,9 @@ def _time(
     for _ in range(_WARM_UP_CALLS):
         call()
     times_ms: list[float] = []
-    with Jetson().averaging() if on_jetson() else nullcontext({}) as readings:
+    meter: AbstractContextManager[dict[str, float]]
+    meter = Jetson().averaging() if on_jetson() else nullcontext({})
+    with meter as readings:
         end_s = time.perf_counter() + seconds
         while (began_s := time.perf_counter()) < end_s or not times_ms:
             call()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gazesdk.cli import options
-from gazesdk.cli.scene_options import SceneRequest, parse_size, scene_options
+from gazesdk.cli.scene_options import SceneRequest, scene_options, size_option
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,7 @@ class _Request(SceneRequest):
 @options.engines_option
 @options.camera_option
 @options.fov_option
-@click.option(
-    "--size",
-    "size_px",
-    metavar="WxH",
-    callback=parse_size,
-    help="Ask the camera for this size.",
-)
+@size_option
 def calibrate(**arguments: Any) -> None:
     """Show dots to look at, full screen, and write the correction for your eyes to PROFILE.
 

@@ -10,7 +10,7 @@ import click
 
 from gazesdk.cli import options
 from gazesdk.cli.options import INPUT_FILE, OUTPUT_FILE
-from gazesdk.cli.scene_options import SceneRequest, parse_size, scene_options
+from gazesdk.cli.scene_options import SceneRequest, scene_options, size_option
 
 if TYPE_CHECKING:
     from gazesdk.geometry.camera import Camera
@@ -78,13 +78,7 @@ class _Request(SceneRequest):
 @options.threads_option
 @options.camera_option
 @options.fov_option
-@click.option(
-    "--size",
-    "size_px",
-    metavar="WxH",
-    callback=parse_size,
-    help="Ask a camera for this size.",
-)
+@size_option
 @click.option(
     "--min-face",
     "min_face_px",

@@ -24,6 +24,9 @@ def parse_size(
     return int(size[1]), int(size[2])
 
 
+size_option = click.option(
+    "--size", "size_px", metavar="WxH", callback=parse_size, help="Ask a camera for this size."
+)
 _OPTIONS = (
     click.option(
         "--zones", type=INPUT_FILE, help="A TOML file of zones, the screen and the camera's pose."

@@ -14,7 +14,7 @@ from gazesdk.face.sightings import FACE_WIDTH_MM, NO_SIGHTINGS, Places, Sighting
 __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 
 PROPOSE_LOGIT = -1.5
-ACCEPT_SCORE = 0.97  # for a new face
+ACCEPT_SCORE = 0.95  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
 # A first look may be off the mark, so it takes less to be looked at again.

@@ -1,4 +1,6 @@
-"""Directions and angles in the data sets' convention. Every function takes batches."""
+"""Directions and angles in the data sets' convention. Arrays may be batches."""
+
+from math import atan2, degrees, hypot
 
 import numpy as np
 
@@ -8,7 +10,7 @@ _LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True))
+    return vectors / np.hypot.reduce(vectors, -1, keepdims=True)
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -24,6 +26,11 @@ def to_angles_rad(directions: Floats) -> Floats:
     angles_rad[..., 0] = np.arctan2(y, np.hypot(x, z))
     angles_rad[..., 1] = np.arctan2(x, z)
     return angles_rad
+
+
+def pitch_yaw_deg(x: float, y: float, z: float) -> tuple[float, float]:
+    """`to_angles_rad` for one direction, for each frame's results: NumPy costs more on so few."""
+    return degrees(atan2(-y, hypot(x, z))), degrees(atan2(-x, -z))
 
 
 def to_directions(angles_rad: Floats) -> Floats:
@@ -46,9 +53,10 @@ def head_angles_rad(rotations: Floats) -> Floats:
     return to_angles_rad(-rotations[..., 2])
 
 
-def head_roll_rad(rotations: Floats) -> Floats:
-    """The turn about the facing direction, positive clockwise in the picture."""
-    return np.arctan2(rotations[..., 1, 0], rotations[..., 1, 1])
+def head_angles_deg(rotation: Floats) -> tuple[float, float, float]:
+    """One head's pitch, yaw and roll, which is positive clockwise in the picture."""
+    (_, _, back_x), (across_y, down_y, back_y), (_, _, back_z) = rotation.tolist()
+    return *pitch_yaw_deg(-back_x, -back_y, -back_z), degrees(atan2(across_y, down_y))
 
 
 def view_rotations(forward: Floats, across: Floats) -> Floats:
@@ -61,7 +69,7 @@ def view_rotations(forward: Floats, across: Floats) -> Floats:
 
 
 def head_rotations(angles_rad: Floats, roll_rad: Floats) -> Floats:
-    """The inverse of `head_angles_rad` and `head_roll_rad`."""
+    """The inverse of `head_angles_deg`, in radians."""
     yaw_rad, zero = angles_rad[..., 1], np.zeros_like(angles_rad[..., 1])
     level = np.stack([np.cos(yaw_rad), zero, -np.sin(yaw_rad)], -1)
     right, down, back = np.moveaxis(view_rotations(-to_directions(angles_rad), level), -2, 0)

@@ -34,6 +34,7 @@ class VirtualCameras(NamedTuple):
 def virtual_cameras(poses: HeadPoses, normalisation: Normalisation) -> VirtualCameras:
     centres_mm = poses.positions_mm + poses.rotations @ normalisation.centre_mm
     across = poses.rotations[:, :, 0] if normalisation.levelled else _CAMERA_RIGHT
-    scales = np.ones_like(centres_mm)
-    scales[:, 2] = normalisation.distance_mm / np.sqrt((centres_mm * centres_mm).sum(1))
+    scales = np.empty(centres_mm.shape)
+    scales[:, :2] = 1
+    scales[:, 2] = normalisation.distance_mm / np.hypot.reduce(centres_mm, 1)
     return VirtualCameras(view_rotations(centres_mm, across), scales, normalisation.distance_scaled)

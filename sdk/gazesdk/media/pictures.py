@@ -8,6 +8,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gazesdk.arrays import Pixels
 from gazesdk.errors import GazeError, InputError
+from gazesdk.files import write_files
 from gazesdk.inputs import MAX_MEGAPIXELS
 from gazesdk.media.frames import path_label
 
@@ -65,11 +66,7 @@ def write_picture(path: Path, image: Pixels) -> None:
     encoded, data = cv2.imencode(path.suffix.lower(), image)
     if not encoded:
         raise GazeError(f"{path_label(path)}: the picture is too large for this format")
-    partial = path.with_name(f".{path.name[:40]}.partial")
     try:
-        partial.write_bytes(data.tobytes())
-        partial.replace(path)
+        write_files({path: data.tobytes()}, durable=False)
     except OSError as error:
         raise GazeError(f"cannot write {path_label(path)}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)

@@ -3,11 +3,12 @@
 It runs for every face of every frame, so it works on plain floats: NumPy costs more on so few.
 """
 
-from math import atan2, cos, degrees, exp, hypot, inf, radians, sin
+from math import cos, exp, hypot, inf, radians, sin
 
 import numpy as np
 
 from gazesdk.arrays import Floats
+from gazesdk.geometry.directions import pitch_yaw_deg
 from gazesdk.results import Gaze, Head
 
 _NOISE_MEMORY_S = 0.7
@@ -103,8 +104,7 @@ class FaceSmoother:
         x, y, z = self._direction.update(time_s, *gaze.direction.tolist())
         length = hypot(x, y, z)
         direction = np.array((x / length, y / length, z / length))
-        pitch_deg, yaw_deg = degrees(atan2(-y, hypot(x, z))), degrees(atan2(-x, -z))
-        return Gaze(origin_mm, direction, pitch_deg, yaw_deg, gaze.uncertainty_deg)
+        return Gaze(origin_mm, direction, *pitch_yaw_deg(x, y, z), gaze.uncertainty_deg)
 
 
 def _head_rotation(pitch_deg: float, yaw_deg: float, roll_deg: float) -> Floats:
