@@ -19,6 +19,9 @@ from gazesdk.results import Face, Gaze, Head, Status
 
 SMALLEST_READABLE_FACE_PX = 18
 WIDEST_READABLE_TURN_DEG = 72
+# Below this, lids that seem closed are mostly lowered or narrow.
+_CLOSED_CHANCE = 0.8
+_HIDDEN_CHANCE = 0.4
 
 
 class Predictions(NamedTuple):
@@ -72,7 +75,7 @@ class Pipeline:
         for row, (x, y, width, height) in enumerate(sightings.boxes_px.tolist()):
             rotation = poses.rotations[row]
             head = Head(poses.positions_mm[row], rotation, *head_angles_deg(rotation))
-            status = _status(width, degrees(hypot(*turns_rad[row])), *eye_states[row])
+            status = _status(width, degrees(hypot(*turns_rad[row])), *eye_states[row][1:])
             gaze = None
             if status is Status.ok:
                 direction, uncertainty_deg = directions[row], degrees(uncertainties_rad[row])
@@ -84,13 +87,11 @@ class Pipeline:
         return found
 
 
-def _status(
-    width_px: float, turn_deg: float, is_open: float, closed: float, hidden: float
-) -> Status:
+def _status(width_px: float, turn_deg: float, closed: float, hidden: float) -> Status:
     if width_px < SMALLEST_READABLE_FACE_PX:
         return Status.too_small
     if turn_deg > WIDEST_READABLE_TURN_DEG:
         return Status.turned_away
-    if is_open >= max(closed, hidden):
-        return Status.ok
-    return Status.eyes_closed if closed > hidden else Status.eyes_hidden
+    if hidden > _HIDDEN_CHANCE:
+        return Status.eyes_hidden
+    return Status.eyes_closed if closed + hidden > _CLOSED_CHANCE else Status.ok

@@ -94,5 +94,8 @@ def test_labels_from_a_spreadsheet_read_like_clean_ones(tmp_path):
     sets.own_pictures(tmp_path)
     clean, path = open_set(tmp_path), tmp_path / "labels.csv"
     text = path.read_text().replace(",", ";").replace(".", ",").replace(",jpg", ".jpg")
-    path.write_text(text.replace("image", "Image") + ";;;\n", "utf-8-sig", newline="\r\n")
-    assert np.array_equal(open_set(tmp_path).directions, clean.directions)
+    text = text.replace("image", "Image").replace("0-3.jpg;p00", "0-3.jpg;P00")
+    path.write_text(text + ";;;\n", "utf-8-sig", newline="\r\n")
+    saved = open_set(tmp_path)
+    assert np.array_equal(saved.directions, clean.directions)
+    assert np.array_equal(saved.people, clean.people)

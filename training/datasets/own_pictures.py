@@ -1,6 +1,7 @@
 """A user's own camera frames, with `labels.csv` and, if they have one, `camera.yaml`."""
 
 import csv
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,6 +38,12 @@ def _read(path: Path) -> Part:
         table.refuse(not_radians(labels), "expected pitch within 90 degrees and yaw within 180")
     people = table.texts(columns.index("person")) if "person" in columns else ["1"] * len(table)
     table.refuse(np.equal(people, ""), "the person is not named")
+    # Spelt in two ways, one person could end up on both sides of a test.
+    spellings: dict[str, str] = {}
+    people = [
+        spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        for name in people
+    ]
     pictures = table.pictures(columns.index("image"), path.parent)
     camera_path = path.with_name(CAMERA_FILE)
     camera = Camera.from_file(camera_path) if camera_path.exists() else Camera()

@@ -49,6 +49,7 @@ STAGES = (
     Stage("photos", 4000, 0.6, 32, 40_000),
     Stage("relabelled", 6000, 0.6, 40, 50_000),
     Stage("lowered", 2500, 0.4, 36, 40_000, 0.45, relabel=False),
+    Stage("long", 15_000, 0.6, 32, 68_000, 0.6, relabel=False),
 )
 
 

@@ -17,6 +17,7 @@ from training.synthetic.examples import augmented_example, stack
 from training.synthetic.face_set import EyeState, FaceSet
 
 _COVERAGE = 0.68
+_SIMULATED_COVERAGE = 0.72  # gives 0.68 through the follower, whose slips have longer tails
 _CHOSEN_COVERAGE = 0.85  # a network agrees too well with labels that it chose itself
 _UNCERTAINTY_WEIGHT, _EYE_STATE_WEIGHT = 0.03, 0.05
 
@@ -62,7 +63,9 @@ class GazeTask:
     def calibrate_uncertainty(self, network: DefaultGaze) -> None:
         """On new people the errors are a little larger than on those it was trained on."""
         errors_deg, stated_deg, _ = self._check(network)
-        network.scale_uncertainty(float(np.nanquantile(errors_deg / stated_deg, _COVERAGE)))
+        network.scale_uncertainty(
+            float(np.nanquantile(errors_deg / stated_deg, _SIMULATED_COVERAGE))
+        )
 
     def _check(self, network: nn.Module) -> tuple[Floats, Floats, Floats]:
         """Errors, which are NaN unless the eyes are open; uncertainties; and who is answered."""

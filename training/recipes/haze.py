@@ -41,6 +41,7 @@ class HazePlan(Strict, frozen=True):
     weight_decay: Weight = 0.0
     alpha: Weight = 0.1
     sr_share: Share = 0.5
+    squared_loss: bool = True
     degradation: Literal["bicubic", "realistic"] = "realistic"
 
 
@@ -118,12 +119,14 @@ def train_phases(
 
     # Whatever enlarges them later, the gaze module starts on the same sharp faces.
     own = without(_SR_SETTINGS) | {"enlarger": haze.settings.enlarger != "none"}
-    folder, identity = run.phase("gaze", *common, plan.gaze_epochs, own)
-    gaze = GazeModuleTask(haze, training, validation, identity)
+    folder, identity = run.phase("gaze", *common, plan.gaze_epochs, plan.squared_loss, own)
+    gaze = GazeModuleTask(haze, training, validation, identity, plan.squared_loss)
     run_phase(haze.gaze, gaze, folder, plan.gaze_epochs, plan.rate)
 
     folder, identity = run.phase("alternating", *common, plan, settings)
-    both = AlternatingTask(haze, training, validation, identity, plan.alpha, plan.sr_share)
+    both = AlternatingTask(
+        haze, training, validation, identity, plan.alpha, plan.sr_share, plan.squared_loss
+    )
     if haze.settings.enlarger != "none":
         run_phase(haze, both, folder, plan.alternating_epochs, plan.alternating_rate)
 

@@ -22,12 +22,14 @@ from training.synthetic.examples import join_faces
 from training.synthetic.face_set import EyeState, FaceSet
 from training.synthetic.occluders import cover_elsewhere
 
-PLAN = HazePlan(1, 3, 20, 96, 3e-3, 3e-3, muon_gain=5, weight_decay=0.02, sr_share=0.05)
+PLAN = HazePlan(
+    1, 3, 30, 96, 3e-3, 3e-3, muon_gain=5, weight_decay=0.02, sr_share=0.03, squared_loss=False
+)
 
 _EPOCH_FACES, _VALIDATION_FACES = 19_200, 500
 _COVERED_SHARE = 0.12
 # How roughly the follower places a small face.
-_TURN_DEG, _SHIFT_MM, _LOG_DISTANCE, _LANDMARK_MM = (4.5, 4.5, 2.0), 1.3, 0.05, 1.0
+_TURN_DEG, _SHIFT_MM, _LOG_DISTANCE, _LANDMARK_MM = (9.0, 6.0, 2.0), 1.3, 0.05, 1.0
 
 
 def train_on_renders(

@@ -13,15 +13,13 @@ from training.recipes.feed import Batch, Feed
 from training.recipes.scoring import errors_deg, on_device_of, psnr_db, ssim
 
 
-def gaze_loss(angles_rad: Tensor, truth_rad: Tensor) -> Tensor:
-    """Equation 6."""
-    return (angles_rad.float() - truth_rad).square().sum(1).mean()
-
-
 class _Phase:
     """`fit` is handed only the modules that a phase trains, so the task holds the whole."""
 
-    def __init__(self, haze: HazeNet, training: Feed, validation: Feed, identity: str) -> None:
+    def __init__(
+        self, haze: HazeNet, training: Feed, validation: Feed, identity: str, squared: bool = True
+    ) -> None:
+        self._squared = squared
         self.haze, self.batch, self.identity = haze, training.batch, identity
         self._validation = validation
 
@@ -32,6 +30,12 @@ class _Phase:
 
     def _angles_rad(self, pixels: Tensor, levels: Any, batch: Any) -> Tensor:
         return self.haze.look(pixels, levels, batch.inputs["head_rad"], batch.inputs["landmarks"])
+
+    def _gaze_loss(self, pixels: Tensor, levels: Any, batch: Any) -> Tensor:
+        """Equation 6, or its root, which shrinks uncertain angles less."""
+        errors_rad = self._angles_rad(pixels, levels, batch).float() - batch.angles_rad
+        squares = errors_rad.square().sum(1)
+        return (squares if self._squared else (squares + 1e-5).sqrt()).mean()
 
     @torch.no_grad()
     def figures(self, batches: Iterable[Batch], *, picture: bool, gaze: bool) -> dict[str, float]:
@@ -69,9 +73,7 @@ class GazeModuleTask(_Phase):
         return small if direct else to_unit_pixels(batch.sharp), self.haze.levels(small)
 
     def losses(self, module: nn.Module, batch: Any) -> dict[str, Tensor]:
-        return {
-            "gaze": gaze_loss(self._angles_rad(*self._enlarged(batch), batch), batch.angles_rad)
-        }
+        return {"gaze": self._gaze_loss(*self._enlarged(batch), batch)}
 
     def validate(self, module: nn.Module) -> dict[str, float]:
         return self.figures(self._validation, picture=False, gaze=True)
@@ -88,8 +90,9 @@ class AlternatingTask(_Phase):
         identity: str,
         alpha: float,
         sr_share: float,
+        squared: bool = True,
     ) -> None:
-        super().__init__(haze, training, validation, identity)
+        super().__init__(haze, training, validation, identity, squared)
         self._alpha, self._epoch_steps = alpha, training.steps_per_epoch
         self._sr_share = sr_share if haze.settings.enlarger == "learned" else 0
 
@@ -99,7 +102,7 @@ class AlternatingTask(_Phase):
 
     def losses(self, haze: HazeNet, batch: Any) -> dict[str, Tensor]:
         pixels, levels = self._enlarged(batch)
-        gaze = gaze_loss(self._angles_rad(pixels, levels, batch), batch.angles_rad)
+        gaze = self._gaze_loss(pixels, levels, batch)
         if haze.gaze.training:
             return {"gaze": gaze}
         pixel_loss = nn.functional.l1_loss(pixels, to_unit_pixels(batch.sharp))
