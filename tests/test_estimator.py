@@ -84,10 +84,12 @@ def test_faces_of_any_size(estimator, astronaut, width_px):
     assert off_lens_deg(face) < 10
 
 
-def test_uncertainty_grows_as_the_face_shrinks(estimator, astronaut):
-    small = cv2.resize(astronaut, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA)
-    (near,), (far,) = estimator.estimate(astronaut), estimator.estimate(small)
-    assert far.gaze.uncertainty_deg > 1.2 * near.gaze.uncertainty_deg
+def test_uncertainty_grows_with_smallness_and_blur(estimator, sample):
+    def stated_deg(picture):
+        return np.mean([face.gaze.uncertainty_deg for face in estimator.estimate(picture)])
+
+    small = cv2.resize(sample, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA)
+    assert stated_deg(small) > 1.2 * stated_deg(sample) < stated_deg(cv2.blur(sample, (11, 11)))
 
 
 def test_many_faces_come_largest_first(estimator, astronaut):

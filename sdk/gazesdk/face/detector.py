@@ -18,6 +18,7 @@ SMALLEST_FACE_PX = 14
 MIDDLE_FACE_PX = 20
 GAP_GREY = 110
 _LAST_LEVEL_PX = 24  # a face that fills a level this small is within the octave
+_CHEAP_LEVEL_PX = 160
 MAX_SIDE_PX = 1024
 _TILE_MARGIN_PX = 32  # more than half of the receptive field
 
@@ -36,7 +37,9 @@ class _Layout(NamedTuple):
 
 def propose(run: Run, image: Pixels, min_face_px: float, min_logit: float) -> Places:
     """The place of every cell that passes `min_logit`, best first."""
-    layout = _layout(*image.shape[:2], SMALLEST_FACE_PX / min_face_px)
+    # A small picture can afford to show its smallest faces at the size that the network knows best.
+    affordable = min(MIDDLE_FACE_PX / min_face_px, _CHEAP_LEVEL_PX / max(image.shape[:2]))
+    layout = _layout(*image.shape[:2], max(SMALLEST_FACE_PX / min_face_px, affordable))
     cells = _run_in_tiles(run, _pack(image, layout))
     rows, columns = np.nonzero(cells[0] > min_logit)
     order = np.argsort(-cells[0, rows, columns])
