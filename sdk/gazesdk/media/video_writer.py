@@ -1,5 +1,6 @@
 """Encoding a video that stays playable however the writing ends."""
 
+import os
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -39,6 +40,7 @@ class VideoWriter:
         self._path = path
         self._container: Any = None
         self._last_tick = -1
+        self._whole_bytes = 0
 
     def _open(self, height_px: int, width_px: int) -> None:
         name, options, codec, codec_options = _FORMATS[self._path.suffix.lower()]
@@ -60,6 +62,7 @@ class VideoWriter:
             frame.pts = self._last_tick = max(round(time_s * _TICKS_A_SECOND), self._last_tick + 1)
             frame.time_base = Fraction(1, _TICKS_A_SECOND)
             self._container.mux(self._stream.encode(frame))
+            self._whole_bytes = self._path.stat().st_size
         except av.FFmpegError as error:
             raise self._abandon(error) from None
 
@@ -77,6 +80,9 @@ class VideoWriter:
         if container is not None:
             with suppress(av.FFmpegError):
                 container.close()
+        if self._whole_bytes:  # a fragment that was cut short would end the video in an error
+            with suppress(OSError):
+                os.truncate(self._path, self._whole_bytes)
         return GazeError(f"cannot write {path_label(self._path)}: {error.strerror}")
 
 
