@@ -60,7 +60,8 @@ STAGES = (
     "--length", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales every stage."
 )
 @options.seed_option
-def default(assets: Path, output: Path, length: float, seed: int) -> None:
+@options.workers_option
+def default(assets: Path, output: Path, length: float, seed: int, workers: int) -> None:
     """Train the default gaze network."""
     cv2.setNumThreads(1)
     torch.manual_seed(seed)
@@ -87,7 +88,7 @@ def default(assets: Path, output: Path, length: float, seed: int) -> None:
             validate_every=1000,
             save_every=250,
         )
-        history = fit(network, task, schedule, folder)
+        history = fit(network, task, schedule, folder, workers=workers)
         task.calibrate_uncertainty(network)
         examples = encode(task.validation.faces, SPEC)
         info = CheckpointInfo(
