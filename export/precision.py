@@ -16,6 +16,7 @@ from gazesdk.manifest import Role
 
 # The search stops short of the limits, to leave room for other pictures and other kernels.
 _AIM = 0.7
+_CPU_AIM = 0.9  # its trials run on the very kernels that users get
 _RANKING_ROWS = 32
 
 
@@ -36,7 +37,7 @@ def lower(
     for_cpu: bool = False,
 ) -> Lowered:
     """The graph in `precision`, holding parity on each of `checks`, or an ExportError."""
-    macs = graph.layer_macs(checks[0].inputs)
+    macs, aim = graph.layer_macs(checks[0].inputs), _CPU_AIM if for_cpu else _AIM
 
     def convert(layers: Collection[str]) -> Graph:
         if precision == "int8":
@@ -65,7 +66,7 @@ def lower(
     ]
     if macs and not layers:
         raise ExportError(f"no layer of the {role} network is fit for {precision.upper()}")
-    if precision != "fp32" and trial(frozenset(layers)).strain > _AIM:
+    if precision != "fp32" and trial(frozenset(layers)).strain > aim:
         # Independent errors add as squares, so this is the harm done for each multiply-add won.
         layers.sort(
             key=lambda name: trial(frozenset([name]), _RANKING_ROWS).strain ** 2 / macs[name]
@@ -74,7 +75,7 @@ def lower(
             range(len(layers) + 1),
             True,
             1,
-            key=lambda n: trial(frozenset(layers[:n])).strain > _AIM,
+            key=lambda n: trial(frozenset(layers[:n])).strain > aim,
         )
         layers = layers[: max(too_many - 1, 1)]
     parity = trial(frozenset(layers)).require(f"the {role} network in {precision.upper()}")

@@ -13,7 +13,7 @@ from gazesdk.face.sightings import FACE_WIDTH_MM, NO_SIGHTINGS, Places, Sighting
 
 __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 
-PROPOSE_LOGIT = -1.5
+PROPOSE_LOGIT = -0.6  # lower finds 2% more profiles, and doubles the time on a cluttered scene
 ACCEPT_SCORE = 0.95  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
