@@ -55,7 +55,7 @@ def mine(
     with tqdm(desc="false alarms", total=count, leave=False, disable=None) as bar:
         while len(odds) < count:
             picture, face = _picture(rng, heads, backdrops)
-            places = propose(
+            places, _ = propose(
                 run, picture, SMALLEST_FACE_PX * log_between(rng, 1.3, 2.6), _MIN_LOGIT
             )
             places = _off_face(places, face).select(slice(_MOST_A_PICTURE))

@@ -35,8 +35,8 @@ class _Layout(NamedTuple):
     steps: Floats  # (levels, 2), picture pixels a level pixel
 
 
-def propose(run: Run, image: Pixels, min_face_px: float, min_logit: float) -> Places:
-    """The place of every cell that passes `min_logit`, best first."""
+def propose(run: Run, image: Pixels, min_face_px: float, min_logit: float) -> tuple[Places, Floats]:
+    """The place and the logit of every cell that passes `min_logit`, best first."""
     # A small picture can afford to show its smallest faces at the size that the network knows best.
     affordable = min(MIDDLE_FACE_PX / min_face_px, _CHEAP_LEVEL_PX / max(image.shape[:2]))
     layout = _layout(*image.shape[:2], max(SMALLEST_FACE_PX / min_face_px, affordable))
@@ -50,7 +50,7 @@ def propose(run: Run, image: Pixels, min_face_px: float, min_logit: float) -> Pl
     x_px = ((columns + right + 0.5) * CELL_PX - origins_px.real) * x_steps - 0.5
     y_px = ((rows + down + 0.5) * CELL_PX - origins_px.imag) * y_steps - 0.5
     axes = np.exp(log_sizes + 1j * rolls_rad) * (x_steps * (MIDDLE_FACE_PX / FACE_WIDTH_MM))
-    return Places(x_px + 1j * y_px, axes)
+    return Places(x_px + 1j * y_px, axes), cells[0, rows, columns]
 
 
 def _whole_cells(length_px: int) -> int:

@@ -13,7 +13,9 @@ from gazesdk.face.sightings import FACE_WIDTH_MM, NO_SIGHTINGS, Places, Sighting
 
 __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 
-PROPOSE_LOGIT = -0.6  # lower finds 2% more profiles, and doubles the time on a cluttered scene
+# Weak proposals are mostly clutter and would double the time, so they get a look only where no
+# face has been found.
+STRONG_LOGIT, WEAK_LOGIT = -0.6, -1.5
 ACCEPT_SCORE = 0.95  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
@@ -42,10 +44,13 @@ class FaceFinder:
     ) -> Sightings:
         """The faces in the picture, or in its `boxes`, other than the `known` ones."""
         boxes_px = None if boxes is None else checked_boxes(boxes)
-        places = self._propose(image) if boxes_px is None else self._propose_in(image, boxes_px)
+        places, logits = (
+            self._propose(image) if boxes_px is None else self._propose_in(image, boxes_px)
+        )
         taken = None if known is None else places_of(known)
-        places = places.select(_distinct(places, taken, _SAME_PROPOSAL_ZOOM))
-        found = self._verify(image, places, taken)
+        found = self._verify(image, places.select(logits > STRONG_LOGIT), taken)
+        if known is None and not len(found.scores):
+            found = self._verify(image, places.select(logits <= STRONG_LOGIT), None)
         if boxes_px is None:
             return found
         indices = holding_boxes(found.boxes_px, boxes_px)
@@ -59,13 +64,13 @@ class FaceFinder:
         answers = self._follower.run({"crops": cut_crops(image, places)})
         return read_answers(answers, places, box_indices)
 
-    def _propose(self, image: Pixels) -> Places:
+    def _propose(self, image: Pixels) -> tuple[Places, Floats]:
         longer_px = max(image.shape[:2])
         min_face_px = self._min_face_px or max(_DEFAULT_MIN_FACE_PX, longer_px / _FACES_A_SIDE)
-        return propose(self._detector.run, image, min_face_px, PROPOSE_LOGIT)
+        return propose(self._detector.run, image, min_face_px, WEAK_LOGIT)
 
-    def _propose_in(self, image: Pixels, boxes_px: Floats) -> Places:
-        batches = [places_of(NO_SIGHTINGS)]
+    def _propose_in(self, image: Pixels, boxes_px: Floats) -> tuple[Places, Floats]:
+        batches = [(*places_of(NO_SIGHTINGS), np.empty(0))]
         for x, y, width, height in boxes_px.tolist():
             margin_px = _BOX_MARGIN * min(width, height)
             left, top = max(round(x - margin_px), 0), max(round(y - margin_px), 0)
@@ -74,13 +79,14 @@ class FaceFinder:
                 max(round(y + height + margin_px), 0),
             )
             if (part := image[top:bottom, left:right]).size:
-                centres_px, axes = self._propose(part)
-                batches.append(Places(centres_px + complex(left, top), axes))
-        return Places(*map(np.concatenate, zip(*batches, strict=True)))
+                (centres_px, axes), logits = self._propose(part)
+                batches.append((centres_px + complex(left, top), axes, logits))
+        centres_px, axes, logits = map(np.concatenate, zip(*batches, strict=True))
+        return Places(centres_px, axes), logits
 
     def _verify(self, image: Pixels, places: Places, taken: Places | None) -> Sightings:
         """Look, move the crop, and look again until it stays where it is."""
-        settled = []
+        settled, places = [], places.select(_distinct(places, taken, _SAME_PROPOSAL_ZOOM))
         for look, least_score in enumerate((*_LOOK_AGAIN_SCORES, np.inf)):
             if not len(places.axes):
                 break
