@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from gazesdk.attention.events import Event, EventKind
 from gazesdk.attention.planes import angle_deg
 from gazesdk.attention.scene import Timing
 from gazesdk.attention.spells import TOLERANCE_S
-from gazesdk.geometry.directions import to_angles_rad
+from gazesdk.geometry.directions import pitch_yaw_deg
 from gazesdk.results import Gaze
 
 
@@ -39,7 +37,7 @@ class Fixations:
         duration_s = self._last_s - self._start_s
         if self._sum is not None and duration_s >= self._timing.fixation_s - TOLERANCE_S:
             self.count += 1
-            pitch_deg, yaw_deg = np.degrees(to_angles_rad(np.array(self._sum))).tolist()
+            pitch_deg, yaw_deg = pitch_yaw_deg(*self._sum)
             yield Event(
                 EventKind.fixation, self._id, self._start_s, duration_s, None, pitch_deg, yaw_deg
             )

@@ -12,7 +12,7 @@ from msgspec import Meta
 from gazesdk.arrays import Floats
 from gazesdk.errors import InputError
 from gazesdk.files import write_files
-from gazesdk.geometry.directions import to_angles_rad, to_directions, view_rotations
+from gazesdk.geometry.directions import pitch_yaw_deg, to_angles_rad, to_directions, view_rotations
 from gazesdk.preprocess.spec import Strict
 from gazesdk.results import Gaze, Head
 from gazesdk.settings_file import read_settings, tidied
@@ -93,7 +93,7 @@ class Profile(Strict, frozen=True):
         view = face_views(gaze.origin_mm, head.rotation)
         true_deg = self.correction.apply(np.degrees(to_angles_rad(view @ gaze.direction)))
         direction = to_directions(np.radians(true_deg)) @ view
-        pitch_deg, yaw_deg = np.degrees(to_angles_rad(direction)).tolist()
+        pitch_deg, yaw_deg = pitch_yaw_deg(*direction.tolist())
         # What the network doubts beyond its doubt during the calibration has not been corrected.
         added = max(gaze.uncertainty_deg**2 - self.usual_uncertainty_deg**2, 0)
         uncertainty_deg = math.sqrt(self.report.radius_deg**2 + added)

@@ -65,14 +65,15 @@ def bench(
         else:
             if not as_json:
                 click.echo(_table(result))
-    reasons = {reason: name for name, reason in reversed(report.unavailable.items())}
+    names_by_reason: dict[str, list[str]] = {}
+    for name, reason in report.unavailable.items():
+        names_by_reason.setdefault(reason, []).append(name)
     if not report.results:
-        raise BackendError("; ".join(reasons))
+        raise BackendError("; ".join(names_by_reason))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
     else:
-        for reason in reversed(reasons):
-            names = [name for name, why in report.unavailable.items() if why == reason]
+        for reason, names in names_by_reason.items():
             click.echo(f"\nNot run: {', '.join(names)}: {reason}")
     if plot_path:
         write_picture(plot_path, plot(report))
