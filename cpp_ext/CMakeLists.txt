@@ -1,5 +1,5 @@
 # The native library. It needs no Python.
-add_library(native STATIC block_dct.cpp kernels.cpp warp.cpp)
+add_library(native STATIC block_dct.cpp faces.cpp geometry.cpp kernels.cpp smoother.cpp warp.cpp)
 target_include_directories(native PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Compiles the kernel sources for an instruction set. Further arguments are compiler flags.

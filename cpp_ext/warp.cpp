@@ -42,7 +42,7 @@ bool is_usable(std::ptrdiff_t height, std::ptrdiff_t width, std::ptrdiff_t plane
 
 void warp(const Images& frame, const Grid& grid, const Patch& patch, const Kernel& kernel) {
   if (!is_usable(frame.height, frame.width, frame.planes, 1, kMaxFrameSide) ||
-      !is_usable(patch.height, patch.width, patch.planes, 2, kMaxPatchSide) || grid.side < 2 ||
+      !is_usable(patch.height, patch.width, patch.planes, 1, kMaxFrameSide) || grid.side < 2 ||
       grid.side > kMaxGridSide) {
     throw std::invalid_argument("the frame, the patch or the grid has an unusable shape");
   }
@@ -81,12 +81,27 @@ void warp(const Images& frame, const Grid& grid, const Patch& patch, const Kerne
 
   thread_local std::vector<std::uint8_t> level;
   thread_local std::vector<std::uint16_t> sums, values;
+  thread_local std::vector<std::int32_t> taps;
   plan.level_row_stride = plan.across.cells + WarpPlan::kRowSlack;
   plan.level_plane_stride = plan.level_row_stride * (plan.down.cells + 1);
   plan.level = scratch(level, plan.level_plane_stride * patch.planes);
   plan.row_sums = scratch(sums, plan.level_row_stride * plan.shrink * frame.planes);
   plan.row_values = scratch(values, plan.level_row_stride * plan.shrink);
+  plan.taps = scratch(taps, 4 * (patch.width + WarpPlan::kRowSlack));
   kernel.resample(plan);
+}
+
+void warp_affine(const Images& frame, std::complex<double> middle_px, std::complex<double> right_px,
+                 std::complex<double> down_px, const Patch& patch, const Kernel& kernel) {
+  double points[4][3];
+  for (int corner = 0; corner < 4; ++corner) {
+    const auto at_px = middle_px + right_px * ((corner % 2 - 0.5) * (patch.width - 1)) +
+                       down_px * ((corner / 2 - 0.5) * (patch.height - 1));
+    points[corner][0] = at_px.real();
+    points[corner][1] = at_px.imag();
+    points[corner][2] = 1;
+  }
+  warp(frame, {points[0], 2}, patch, kernel);
 }
 
 }  // namespace gazesdk

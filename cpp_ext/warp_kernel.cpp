@@ -13,9 +13,10 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint8_t;
 
-// Taller cells are read in this many rows, so the cost hardly grows with the face.
-constexpr Index kMaxRowsACell = 4;
-constexpr int kValueBits = 6;  // what 16 bits have left beside four rows of 8 bits
+// Taller cells are read in two rows, so that the cost hardly grows with the face.
+constexpr Index kMaxWholeCell = 3;
+constexpr Index kCellRowsAhead = 2;
+constexpr int kValueBits = 6;  // what 16 bits have left beside three rows of 8 bits
 
 Index clamped(Index value, Index low, Index high) {
   return value < low ? low : value > high ? high : value;
@@ -27,10 +28,10 @@ Index in_whole_vectors(Index count) {
 
 template <int kRows>
 void add_packed(const uint8_t* const* rows, Index count, uint16_t* __restrict sums) {
-  const uint8_t *a = rows[0], *b = rows[1 % kRows], *c = rows[2 % kRows], *d = rows[3 % kRows];
+  const uint8_t *a = rows[0], *b = rows[1 % kRows], *c = rows[2 % kRows];
   const auto add = [&](Index first, Index last) {
     for (Index i = first; i < last; ++i) {
-      sums[i] = a[i] + (kRows > 1 ? b[i] : 0) + (kRows > 2 ? c[i] : 0) + (kRows > 3 ? d[i] : 0);
+      sums[i] = a[i] + (kRows > 1 ? b[i] : 0) + (kRows > 2 ? c[i] : 0);
     }
   };
   constexpr Index kBlock = 64;
@@ -57,6 +58,16 @@ void sum_rows(const WarpPlan& plan, Index cell_row) {
   }
   uint16_t* sums = plan.row_sums;
   if (plan.packed_rows) {
+#ifdef __GNUC__
+    // A fresh frame is in no cache, and the CPU does not guess a jump to another row.
+    for (const uint8_t* row : rows) {
+      const auto ahead =
+          reinterpret_cast<std::uintptr_t>(row) + kCellRowsAhead * plan.shrink * frame.row_stride;
+      for (Index i = 0; i < (last - first) * planes; i += 64) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + i));
+      }
+    }
+#endif
     add_packed<kRows>(rows, (last - first) * planes, sums + first * planes);
   } else {
     for (Index i = 0; i < (last - first) * planes; ++i) {
@@ -93,7 +104,7 @@ void pick_plane(const WarpPlan& plan, Index plane) {
 // `kShrink` is 0 where it is known only at run time.
 template <int kShrink>
 void fill_level(const WarpPlan& plan) {
-  constexpr int kRows = kShrink && kShrink < kMaxRowsACell ? kShrink : kMaxRowsACell;
+  constexpr int kRows = kShrink && kShrink <= kMaxWholeCell ? kShrink : 2;
   const Index shrink = kShrink ? kShrink : plan.shrink;
   const Index cells = kShrink ? in_whole_vectors(plan.across.cells) : plan.across.cells;
   const float gain = 1.0f / (kRows * shrink << kValueBits);
@@ -115,22 +126,21 @@ void fill_level(const WarpPlan& plan) {
 
 // The level's pixel above and left of each of a row's samples, and 256ths of the way to the next.
 struct Taps {
-  int offsets[kMaxPatchSide + WarpPlan::kRowSlack];
-  int rights[kMaxPatchSide + WarpPlan::kRowSlack];
-  int downs[kMaxPatchSide + WarpPlan::kRowSlack];
+  int* __restrict offsets, * __restrict rights, * __restrict downs;
 };
 
-void place_taps(const WarpPlan& plan, int row, Taps& __restrict taps) {
+void place_taps(const WarpPlan& plan, int row, Taps taps) {
   const int spans = plan.grid_side - 1, last = static_cast<int>(plan.patch.width) - 1;
   const int stride = static_cast<int>(plan.level_row_stride);
   const float most_x = plan.across.cells - 1.0f, most_y = plan.down.cells - 1.0f;
-  const float grid_y = static_cast<float>(row * spans) / (plan.patch.height - 1);
+  const float grid_y =
+      static_cast<float>(row * spans) / clamped(plan.patch.height - 1, 1, INT32_MAX);
   const int above = static_cast<int>(clamped(static_cast<int>(grid_y), 0, spans - 1));
   const auto point = [&](int column, int axis) {
     const auto* upper = plan.grid + above * plan.grid_side + column;
     return upper[0][axis] + (grid_y - above) * (upper[plan.grid_side][axis] - upper[0][axis]);
   };
-  const float spans_a_pixel = static_cast<float>(spans) / last;
+  const float spans_a_pixel = static_cast<float>(spans) / (last ? last : 1);
   for (int span = 0; span < spans; ++span) {
     const float x0 = point(span, 0), dx = point(span + 1, 0) - x0;
     const float y0 = point(span, 1), dy = point(span + 1, 1) - y0;
@@ -152,20 +162,20 @@ void place_taps(const WarpPlan& plan, int row, Taps& __restrict taps) {
   }
 }
 
-void sample_row(const Taps& taps, const uint8_t* level, Index stride, Index width,
+template <int kPlanes>
+void sample_row(Taps taps, const uint8_t* level, Index stride, Index width, int* __restrict squares,
                 uint8_t* __restrict out) {
-  uint16_t pairs[kMaxPatchSide][2];
   for (Index x = 0; x < width; ++x) {
-    std::memcpy(&pairs[x][0], level + taps.offsets[x], 2);
-    std::memcpy(&pairs[x][1], level + taps.offsets[x] + stride, 2);
+    auto* pairs = reinterpret_cast<uint8_t*>(squares + x);
+    std::memcpy(pairs, level + taps.offsets[x], 2);
+    std::memcpy(pairs + 2, level + taps.offsets[x] + stride, 2);
   }
   for (Index x = 0; x < width; ++x) {
-    uint32_t square;  // little-endian
-    std::memcpy(&square, pairs[x], 4);
+    const uint32_t square = squares[x];  // little-endian
     const uint32_t right = taps.rights[x], down = taps.downs[x];
     // Both rows at once, in the two halves.
     const uint32_t rows = (square & 0xFF00FF) * (256 - right) + (square >> 8 & 0xFF00FF) * right;
-    out[x] =
+    out[kPlanes * x] =
         static_cast<uint8_t>(((rows & 0xFFFF) * (256 - down) + (rows >> 16) * down + 32768) >> 16);
   }
 }
@@ -173,21 +183,18 @@ void sample_row(const Taps& taps, const uint8_t* level, Index stride, Index widt
 }  // namespace
 
 void RESAMPLE(const WarpPlan& plan) {
-  constexpr Resample* kFills[] = {fill_level<0>, fill_level<1>, fill_level<2>, fill_level<3>,
-                                  fill_level<4>};
-  kFills[plan.shrink <= 4 ? plan.shrink : 0](plan);
-  const Index width = plan.patch.width, planes = plan.patch.planes;
-  Taps taps;
-  uint8_t colours[3][kMaxPatchSide];
+  constexpr Resample* kFills[] = {fill_level<0>, fill_level<1>, fill_level<2>,
+                                  fill_level<3>, fill_level<4>, fill_level<5>,
+                                  fill_level<6>, fill_level<7>, fill_level<8>};
+  kFills[plan.shrink <= 8 ? plan.shrink : 0](plan);
+  const Index width = plan.patch.width, room = width + WarpPlan::kRowSlack;
+  const Taps taps{plan.taps, plan.taps + room, plan.taps + 2 * room};
+  const auto sample = plan.patch.planes == 1 ? sample_row<1> : sample_row<3>;
   for (int y = 0; y < plan.patch.height; ++y) {
     place_taps(plan, y, taps);
-    uint8_t* out = plan.patch.pixels + y * width * planes;
-    for (Index plane = 0; plane < planes; ++plane) {
-      const uint8_t* level = plan.level + plane * plan.level_plane_stride;
-      sample_row(taps, level, plan.level_row_stride, width, planes == 1 ? out : colours[plane]);
-    }
-    for (Index x = 0; planes == 3 && x < width; ++x) {
-      for (int plane = 0; plane < 3; ++plane) out[3 * x + plane] = colours[plane][x];
+    for (Index plane = 0; plane < plan.patch.planes; ++plane) {
+      sample(taps, plan.level + plane * plan.level_plane_stride, plan.level_row_stride, width,
+             plan.taps + 3 * room, plan.patch.pixels + y * plan.patch.row_stride + plane);
     }
   }
 }

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from gazesdk._native import CELL_PX
 from gazesdk.backends.base import MAX_BATCH
 from gazesdk.backends.tensorrt_library import TensorRT
 from gazesdk.errors import BackendError
-from gazesdk.face.detector import CELL_PX, MAX_SIDE_PX
+from gazesdk.face.detector import MAX_SIDE_PX
 from gazesdk.manifest import NetworkRecord, Shape
 
 _USUAL_SIDE_PX = 256  # of the detector's pyramid, for a camera's frame

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from gazesdk._native import CELL_PX, FACE_WIDTH_MM, MIDDLE_FACE_PX
 from gazesdk.arrays import Floats, Tensors
 from gazesdk.backends.base import Precision
 from gazesdk.errors import GazeError
-from gazesdk.face.detector import CELL_PX, MIDDLE_FACE_PX
-from gazesdk.face.sightings import FACE_WIDTH_MM, as_complex, face_centres
+from gazesdk.face.sightings import as_complex, face_centres
 from gazesdk.geometry.directions import separation_deg, to_directions
 from gazesdk.geometry.head_model import LANDMARKS_MM
 from gazesdk.manifest import Role

@@ -6,7 +6,7 @@ import numpy as np
 from gazesdk.arrays import Pixels, Tensors
 from gazesdk.cli.demo import SAMPLE
 from gazesdk.face.follower import cut_crops
-from gazesdk.face.sightings import Places, as_complex, face_centres
+from gazesdk.face.sightings import as_complex, as_points, face_centres
 from gazesdk.geometry.camera import Camera
 from gazesdk.geometry.head_model import LANDMARKS_MM, HeadPoses
 from gazesdk.manifest import Role
@@ -36,7 +36,7 @@ def reference_inputs(role: Role, spec: GazeSpec | None) -> Tensors:
     for picture, pose in pairs:
         centres_px = face_centres(as_complex(intrinsics.project(pose.landmark_rays)))
         axes = intrinsics.matrix[0, 0] / pose.positions_mm[:, 2] * np.exp(0.1j * rng.normal(size=3))
-        crops.append(cut_crops(picture, Places(centres_px, axes)))
+        crops.append(cut_crops(picture, np.c_[as_points(centres_px), as_points(axes)]))
     return {"crops": np.concatenate(crops)}
 
 

@@ -10,6 +10,7 @@ from gazesdk.backends import Backend
 from gazesdk.bundle import Bundle
 from gazesdk.face.finder import FaceFinder, Sightings
 from gazesdk.face.pose import head_poses
+from gazesdk.face.sightings import BOX, LANDMARKS, SCORE, TURN
 from gazesdk.geometry.camera import Camera
 from gazesdk.geometry.directions import head_angles_deg, pitch_yaw_deg, to_directions
 from gazesdk.inputs import checked_image
@@ -60,7 +61,7 @@ class Pipeline:
     def read(self, image: Pixels, sightings: Sightings, camera: Camera) -> list[Face]:
         """A `Face` for each sighting, in the same order."""
         intrinsics = camera.intrinsics(image.shape[1], image.shape[0])
-        if not len(sightings.scores):
+        if not len(sightings.rows):
             return []
         poses = head_poses(sightings, intrinsics)
         faces, cameras = normalise_faces(image, intrinsics, poses, self.spec)
@@ -68,22 +69,21 @@ class Pipeline:
 
         directions = cameras.to_camera(to_directions(answer.angles_rad))
         uncertainties_rad, eye_states = answer.uncertainty_rad.tolist(), answer.eye_state.tolist()
-        scores, box_indices = sightings.scores.tolist(), sightings.box_indices.tolist()
-        turns_rad = sightings.turns_rad.tolist()
+        box_indices = sightings.box_indices.tolist()
 
         found = []
-        for row, (x, y, width, height) in enumerate(sightings.boxes_px.tolist()):
+        for row, seen in enumerate(sightings.rows.tolist()):
             rotation = poses.rotations[row]
             head = Head(poses.positions_mm[row], rotation, *head_angles_deg(rotation))
-            status = _status(width, degrees(hypot(*turns_rad[row])), *eye_states[row][1:])
+            status = _status(seen[BOX][2], degrees(hypot(*seen[TURN])), *eye_states[row][1:])
             gaze = None
             if status is Status.ok:
                 direction, uncertainty_deg = directions[row], degrees(uncertainties_rad[row])
                 angles_deg = pitch_yaw_deg(*direction.tolist())
                 gaze = Gaze(head.position_mm.copy(), direction, *angles_deg, uncertainty_deg)
-            box, landmarks = (x, y, width, height), sightings.landmarks_px[row].copy()
+            box, landmarks = tuple(seen[BOX]), np.array(seen[LANDMARKS]).reshape(5, 2)
             box_index = None if box_indices[row] < 0 else box_indices[row]
-            found.append(Face(box, landmarks, scores[row], head, status, gaze, None, box_index))
+            found.append(Face(box, landmarks, seen[SCORE], head, status, gaze, None, box_index))
         return found
 
 

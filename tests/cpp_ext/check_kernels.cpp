@@ -116,11 +116,13 @@ void compare_warps(const Images& frame, const std::vector<Kernel>& kernels,
   const int side = between(0, 1) ? 2 : between(3, kMaxGridSide);
   const bool wild = !between(0, 2);
   const std::vector<double> points = random_grid(side, wild);
-  const int height = between(2, 20), width = between(2, 70), planes = between(0, 1) ? 3 : 1;
+  const int height = between(1, 20), width = between(1, 70), planes = between(0, 1) ? 3 : 1;
   std::vector<std::uint8_t> plain(height * width * planes), out(plain.size());
-  warp(frame, {points.data(), side}, {plain.data(), height, width, planes}, kernels.back());
+  warp(frame, {points.data(), side}, {plain.data(), height, width, planes, width * planes},
+       kernels.back());
   for (std::size_t k = 0; k < kernels.size(); ++k) {
-    warp(frame, {points.data(), side}, {out.data(), height, width, planes}, kernels[k]);
+    warp(frame, {points.data(), side}, {out.data(), height, width, planes, width * planes},
+         kernels[k]);
     for (std::size_t i = 0; i < out.size() && !wild; ++i) {
       worst[k] = std::max(worst[k], std::abs(out[i] - plain[i]));
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gazesdk.preprocess._native import KERNELS
+from gazesdk._native import KERNELS
 
 
 def needs(*programs):
@@ -60,7 +60,7 @@ def test_the_plain_kernel_is_standard_cpp(repository):
 @needs("qemu-x86_64")
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an older x86 CPU")
 def test_the_installed_module_runs_on_a_cpu_without_avx():
-    from gazesdk.preprocess import _native
+    from gazesdk import _native
 
     # Without NumPy, whose own wheels may need a newer CPU.
     script = (

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from gazesdk.geometry import directions
 from gazesdk.geometry.head_model import HeadPoses
-from gazesdk.geometry.normalise import virtual_cameras
-from gazesdk.preprocess.spec import Normalisation
+from gazesdk.geometry.lens import Intrinsics
+from gazesdk.preprocess.spec import GazeSpec, Normalisation, Patch
+from gazesdk.preprocess.warp import normalise_faces
 
 # One annotation row of MPIIFaceGaze (p00, day01/0005.jpg) and its published normalised labels.
 ROTATION = cv2.Rodrigues(np.array([-0.232179, 0.055685, 0.018205]))[0][None]
@@ -20,12 +21,19 @@ SIX_POINT_CENTRE_MM = (0, 68.595 / 3, 0)
 angles_deg = st.floats(-80, 80)
 
 
+def virtual_cameras(poses, normalisation):
+    spec = GazeSpec(normalisation, (Patch("face", 8, 8, 600, "grey"),))
+    return normalise_faces(np.zeros((8, 8), np.uint8), Intrinsics(np.eye(3)), poses, spec)[1]
+
+
 @pytest.mark.parametrize(
     ("scaled", "expected_rad"), [(False, (-0.298274, -0.026523)), (True, (-0.263194, -0.023244))]
 )
 def test_the_data_sets_test_vector(scaled, expected_rad):
     normalisation = Normalisation(SIX_POINT_CENTRE_MM, 600, distance_scaled=scaled)
-    cameras = virtual_cameras(HeadPoses(ROTATION, TRANSLATION_MM, None), normalisation)
+    cameras = virtual_cameras(
+        HeadPoses(ROTATION, TRANSLATION_MM, np.ones((1, 5, 3))), normalisation
+    )
     virtual = cameras.to_virtual(GAZE)
     assert directions.to_angles_rad(virtual)[0] == pytest.approx(expected_rad, abs=2e-6)
     head_rad = directions.head_angles_rad(cameras.rotations @ ROTATION)
@@ -35,7 +43,7 @@ def test_the_data_sets_test_vector(scaled, expected_rad):
 
 def test_a_plain_crop_does_not_roll_with_the_head():
     rolled = directions.head_rotations(np.zeros((1, 2)), np.array([0.5]))
-    poses = HeadPoses(rolled, np.array([[0.0, 0, 500]]), None)
+    poses = HeadPoses(rolled, np.array([[0.0, 0, 500]]), np.ones((1, 5, 3)))
     plain = virtual_cameras(poses, Normalisation((0, 0, 0), 600, levelled=False))
     assert plain.rotations[0] == pytest.approx(np.eye(3))
     assert virtual_cameras(poses, Normalisation((0, 0, 0), 600)).rotations[0] == pytest.approx(

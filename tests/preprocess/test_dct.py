@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn
 
+from gazesdk._native import KERNELS, Selection
 from gazesdk.errors import InputError
 from gazesdk.preprocess import block_dct
-from gazesdk.preprocess._native import KERNELS, Selection
 from gazesdk.preprocess.channels import SELECTIONS, resolve_channels
 
 TOLERANCE = 1e-3  # of coefficients that reach 2,040

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from scipy.fft import dctn
 
+from gazesdk._native import KERNELS, cut_patches
 from gazesdk.geometry.camera import Intrinsics
 from gazesdk.geometry.directions import head_rotations
 from gazesdk.geometry.head_model import LANDMARKS_MM, HeadPoses
-from gazesdk.preprocess._native import KERNELS, cut_patches
 from gazesdk.preprocess.encode import encode
 from gazesdk.preprocess.spec import GazeSpec, Normalisation, Patch, View
 from gazesdk.preprocess.warp import NormalisedFaces, normalise_faces
@@ -135,7 +135,7 @@ def test_any_step_lands_where_opencv_does_and_commutes_with_a_mirror(
         ((9, 9), (1, 1, 400, 3), (1, 1, 8, 8, 1)),
         ((9, 9), (1, 1, 4, 3), (2, 1, 8, 8, 1)),
         ((9, 9), (1, 1, 4, 3), (1, 2, 8, 8, 1)),
-        ((9, 9), (1, 1, 4, 3), (1, 1, 8, 2000, 1)),
+        ((9, 9), (1, 1, 4, 3), (1, 1, 8, 40_000, 1)),
     ],
 )
 def test_the_native_warp_refuses_shapes_that_disagree(image, grids, out):

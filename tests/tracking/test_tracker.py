@@ -24,11 +24,12 @@ class Actor:
 
 def sightings_of(actors, scores=1.0, box_indices=-1):
     boxes_px = [(a.x - a.size / 2, a.y - a.size / 2, a.size, a.size) for a in actors]
-    blank = Sightings(
-        *(np.zeros((len(actors), *column.shape[1:]), column.dtype) for column in NO_SIGHTINGS)
+    seen = Sightings(
+        np.zeros((len(actors), NO_SIGHTINGS.rows.shape[1])), np.zeros(len(actors), int)
     )
-    blank.scores[:], blank.box_indices[:] = scores, box_indices
-    return blank._replace(boxes_px=np.reshape(boxes_px, (-1, 4)))
+    seen.scores[:], seen.box_indices[:] = scores, box_indices
+    seen.boxes_px[:] = np.reshape(boxes_px, (-1, 4))
+    return seen
 
 
 class Stage:

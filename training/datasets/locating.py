@@ -6,10 +6,10 @@ from threading import Lock
 import cv2
 import numpy as np
 
+from gazesdk._native import FACE_WIDTH_MM
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.face.finder import FaceFinder
 from gazesdk.face.pose import head_poses
-from gazesdk.face.sightings import FACE_WIDTH_MM
 from gazesdk.geometry.camera import Intrinsics
 from gazesdk.geometry.head_model import HeadPoses
 

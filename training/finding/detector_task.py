@@ -10,9 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import trange
 
+from gazesdk._native import CELL_PX, FACE_WIDTH_MM, MIDDLE_FACE_PX
 from gazesdk.arrays import Floats, Pixels, Tensors
-from gazesdk.face.detector import CELL_PX, MIDDLE_FACE_PX
-from gazesdk.face.sightings import FACE_WIDTH_MM
 from training.finding.backdrops import Backdrops
 from training.finding.heads import Heads
 from training.finding.networks import Detector

@@ -8,10 +8,11 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
+from gazesdk._native import FACE_WIDTH_MM
 from gazesdk.arrays import Floats, Pixels, Tensors
 from gazesdk.face.detector import SMALLEST_FACE_PX, propose
-from gazesdk.face.follower import cut_crops, read_answers
-from gazesdk.face.sightings import FACE_WIDTH_MM, Places, places_of
+from gazesdk.face.follower import cut_crops, look
+from gazesdk.face.sightings import Places, as_complex
 from training.finding.backdrops import Backdrops
 from training.finding.heads import Heads
 from training.finding.sketch import View, between, log_between
@@ -55,18 +56,16 @@ def mine(
     with tqdm(desc="false alarms", total=count, leave=False, disable=None) as bar:
         while len(odds) < count:
             picture, face = _picture(rng, heads, backdrops)
-            places, _ = propose(
+            places = propose(
                 run, picture, SMALLEST_FACE_PX * log_between(rng, 1.3, 2.6), _MIN_LOGIT
             )
-            places = _off_face(places, face).select(slice(_MOST_A_PICTURE))
-            if follower is not None and len(places.axes):
-                answers = TorchRunner(follower).run({"crops": cut_crops(picture, places)})
-                moved = places_of(read_answers(answers, places, np.zeros(len(places.axes))))
-                places = _off_face(moved, face)
-            if not len(places.axes):
+            places = _off_face(places, face)[:_MOST_A_PICTURE]
+            if follower is not None and len(places):
+                places = _off_face(look(TorchRunner(follower).run, picture, places), face)
+            if not len(places):
                 continue
             crops.append(cut_crops(picture, places))
-            scores = np.zeros(len(places.axes))
+            scores = np.zeros(len(places))
             if follower is not None:
                 scores = TorchRunner(follower).run({"crops": crops[-1]})["scores"]
             odds.extend(_EASY_ODDS + np.minimum(scores, 0.2))
@@ -89,6 +88,7 @@ def _off_face(places: Places, face: View | None) -> Places:
     """An eye, an ear or a lock of hair is not the face."""
     if face is None:
         return places
-    sizes = np.abs(places.axes / face.axis)
-    distances = np.abs((places.centres_px - face.centre) / face.axis) / FACE_WIDTH_MM
-    return places.select((sizes < 0.5) | (distances > 0.55 * np.maximum(sizes, 1)))
+    centres_px, axes = as_complex(places[:, :2]), as_complex(places[:, 2:4])
+    sizes = np.abs(axes / face.axis)
+    distances = np.abs((centres_px - face.centre) / face.axis) / FACE_WIDTH_MM
+    return places[(sizes < 0.5) | (distances > 0.55 * np.maximum(sizes, 1))]

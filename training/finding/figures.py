@@ -13,7 +13,6 @@ from gazesdk.backends import open_backend
 from gazesdk.bundle import load_bundle
 from gazesdk.face.finder import FaceFinder
 from gazesdk.face.pose import head_poses
-from gazesdk.face.sightings import FACE_WIDTH_MM
 from gazesdk.geometry.camera import Intrinsics
 from gazesdk.geometry.directions import separation_deg
 from training.assets.folder import HELD_OUT_RENDERS, assets_option, require
@@ -111,7 +110,7 @@ def scene_figures(finder: FaceFinder, assets: Path) -> dict[str, float]:
             found = finder.find(cv2.resize(photos[int(index)], None, fx=zoom, fy=zoom))
             middle_px = zoom * np.array([x + width / 2, y + height / 2])
             off_px = np.linalg.norm(found.landmarks_px.mean(1) - middle_px, axis=1)
-            hits.append((off_px < found.px_per_mm * FACE_WIDTH_MM / 2).any())
+            hits.append((off_px < found.boxes_px[:, 2] / 2).any())
     empty = Backdrops(assets, held_out=True).scenes
     zoomed = [cv2.resize(scene, None, fx=z, fy=z) for scene in empty for z in (0.8, 1, 1.4)]
     false_faces = [len(finder.find(scene).scores) for scene in zoomed]

@@ -93,7 +93,7 @@ class Follower(nn.Module):
         return {"scores": logits.sigmoid(), "geometry": geometry}
 
     def read(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """`geometry` as `face.follower.read_answers` describes it, and the scores' logits."""
+        """`geometry` as `cpp_ext/faces.h` describes it, and the scores' logits."""
         light = torch.sqrt(crops.float() * 0.01 + 0.04)
         halves = torch.cat([light[..., :_HALF_PX], light[..., -_HALF_PX:].flip(3)], 1)
         halves = functional.instance_norm(halves, eps=1e-4).reshape(-1, 1, CROP_PX, _HALF_PX)

@@ -4,6 +4,7 @@ from math import atan2, degrees, hypot
 
 import numpy as np
 
+from gazesdk import _native
 from gazesdk.arrays import Floats
 
 _LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
@@ -35,12 +36,7 @@ def pitch_yaw_deg(x: float, y: float, z: float) -> tuple[float, float]:
 
 def to_directions(angles_rad: Floats) -> Floats:
     """(pitch, yaw) to unit vectors (..., 3)."""
-    sin, cos = np.sin(angles_rad), np.cos(angles_rad)
-    directions = np.empty((*sin.shape[:-1], 3))
-    directions[..., 0] = cos[..., 0] * sin[..., 1]
-    directions[..., 1] = sin[..., 0]
-    directions[..., 2] = cos[..., 0] * cos[..., 1]
-    return -directions
+    return _native.directions(angles_rad.reshape(-1, 2)).reshape(*angles_rad.shape[:-1], 3)
 
 
 def separation_deg(a: Floats, b: Floats) -> Floats:
@@ -61,17 +57,12 @@ def head_angles_deg(rotation: Floats) -> tuple[float, float, float]:
 
 def view_rotations(forward: Floats, across: Floats) -> Floats:
     """Rotations (..., 3, 3) with rows right, down, forward, level with `across` (Zhang 2018)."""
-    rotations = np.empty((*forward.shape[:-1], 3, 3))
-    rotations[..., 2, :] = forward = unit(forward)
-    rotations[..., 1, :] = down = unit(cross(forward, across))
-    rotations[..., 0, :] = cross(down, forward)
-    return rotations
+    forward, across = np.broadcast_arrays(forward, across)
+    rotations = _native.view_rotations(forward.reshape(-1, 3), across.reshape(-1, 3))
+    return rotations.reshape(*forward.shape, 3)
 
 
 def head_rotations(angles_rad: Floats, roll_rad: Floats) -> Floats:
     """The inverse of `head_angles_deg`, in radians."""
-    yaw_rad, zero = angles_rad[..., 1], np.zeros_like(angles_rad[..., 1])
-    level = np.stack([np.cos(yaw_rad), zero, -np.sin(yaw_rad)], -1)
-    right, down, back = np.moveaxis(view_rotations(-to_directions(angles_rad), level), -2, 0)
-    cos, sin = np.cos(roll_rad)[..., None], np.sin(roll_rad)[..., None]
-    return np.stack([cos * right + sin * down, cos * down - sin * right, back], -1)
+    heads = np.broadcast(angles_rad[..., 0], angles_rad[..., 1], roll_rad)
+    return np.reshape([_native.head_rotation(*head) for head in heads], (*heads.shape, 3, 3))

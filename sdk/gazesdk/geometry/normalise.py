@@ -2,14 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gazesdk.arrays import Floats
-from gazesdk.geometry.directions import unit, view_rotations
-from gazesdk.geometry.head_model import HeadPoses
-from gazesdk.preprocess.spec import Normalisation
-
-_CAMERA_RIGHT = np.array([1.0, 0.0, 0.0])
+from gazesdk.geometry.directions import unit
 
 
 class VirtualCameras(NamedTuple):
@@ -29,12 +23,3 @@ class VirtualCameras(NamedTuple):
         if self.distance_scaled:
             directions = unit(directions / self.scales)
         return (directions[:, None] @ self.rotations)[:, 0]
-
-
-def virtual_cameras(poses: HeadPoses, normalisation: Normalisation) -> VirtualCameras:
-    centres_mm = poses.positions_mm + poses.rotations @ normalisation.centre_mm
-    across = poses.rotations[:, :, 0] if normalisation.levelled else _CAMERA_RIGHT
-    scales = np.empty(centres_mm.shape)
-    scales[:, :2] = 1
-    scales[:, 2] = normalisation.distance_mm / np.hypot.reduce(centres_mm, 1)
-    return VirtualCameras(view_rotations(centres_mm, across), scales, normalisation.distance_scaled)

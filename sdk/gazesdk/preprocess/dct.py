@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from gazesdk._native import KERNELS, Selection
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.errors import InputError
-from gazesdk.preprocess._native import KERNELS, Selection
 from gazesdk.preprocess.channels import Channels, resolve_channels
 
 KERNEL = KERNELS[0]

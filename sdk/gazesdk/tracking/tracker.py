@@ -13,6 +13,7 @@ from gazesdk.clock import MEMORY_S, Clock
 from gazesdk.errors import InputError
 from gazesdk.face.boxes import checked_boxes, holding_boxes
 from gazesdk.face.finder import KEEP_SCORE, Sightings
+from gazesdk.face.sightings import NO_SIGHTINGS
 from gazesdk.results import Face
 from gazesdk.tracking.identities import Identities, Track, close_pairs, glimpse
 
@@ -155,12 +156,14 @@ class Tracker:
                 # Overlapping faces pull each other's boxes about, so older glimpses say more.
                 if row not in crowded or now_s - track.last.time_s > MEMORY_S:
                     track.remember(glimpse(image, boxes[row], now_s))
-        self._admit(image, self._pipeline.finder.find(image, boxes_px, self._sightings))
+        self._admit(
+            image, self._pipeline.finder.find(image, boxes_px, self._sightings or NO_SIGHTINGS)
+        )
         if boxes_px is not None:
             self._empty_boxes = len(boxes_px) - len(self._tracks)
 
     def _admit(self, image: Pixels, found: Sightings) -> None:
-        if not len(found.scores):
+        if not len(found.rows):
             return
         now_s = self._clock.now_s
         glimpses = [glimpse(image, box, now_s) for box in found.boxes_px.tolist()]

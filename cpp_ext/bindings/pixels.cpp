@@ -1,16 +1,7 @@
-// The module gazesdk.preprocess._native. Its checks keep memory safe; Python words them for users.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/vector.h>
-
-#include <cmath>
-#include <stdexcept>
-
+// The functions of gazesdk._native that read pictures.
+#include "arrays.h"
 #include "block_dct.h"
 #include "warp.h"
-
-namespace nb = nanobind;
-using namespace nb::literals;
 
 namespace gazesdk {
 namespace {
@@ -18,7 +9,9 @@ namespace {
 using Pixels = nb::ndarray<const std::uint8_t, nb::ndim<4>, nb::device::cpu>;
 using Coefficients = nb::ndarray<float, nb::ndim<4>, nb::c_contig, nb::device::cpu>;
 using Frame = nb::ndarray<const std::uint8_t, nb::device::cpu>;
-using Grids = nb::ndarray<const double, nb::shape<-1, -1, -1, 3>, nb::c_contig, nb::device::cpu>;
+using Grids = Packed<double, -1, -1, -1, 3>;
+using Picture = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Crops = nb::ndarray<std::uint8_t, nb::shape<-1, 1, -1, -1>, nb::c_contig, nb::device::cpu>;
 using Patches = nb::ndarray<std::uint8_t, nb::ndim<5>, nb::c_contig, nb::device::cpu>;
 
 // Below this many pixels the transform is quicker than taking the GIL back from another thread.
@@ -46,20 +39,24 @@ void transform(const Selection& selection, Pixels pixels, Coefficients out, std:
   run();
 }
 
-void cut_patches(Frame image, Grids grids, const std::vector<Patches>& outs, std::size_t kernel) {
+Images frame_in(const Frame& image) {
   const bool colour = image.ndim() == 3;
+  require(colour || image.ndim() == 2);
+  const std::int64_t *shape = image.shape_ptr(), *strides = image.stride_ptr();
+  return {image.data(),           1, shape[0],   shape[1],
+          colour ? shape[2] : 1,  0, strides[0], strides[1],
+          colour ? strides[2] : 0};
+}
+
+void cut_patches(Frame image, Grids grids, const std::vector<Patches>& outs, std::size_t kernel) {
   const int side = static_cast<int>(std::lround(std::sqrt(grids.shape(2))));
   std::size_t views = 0;
-  bool fits = (colour || image.ndim() == 2) && std::size_t(side) * side == grids.shape(2);
   for (const Patches& out : outs) {
     views += out.shape(1);
-    fits = fits && out.shape(0) == grids.shape(0);
+    require(out.shape(0) == grids.shape(0));
   }
-  if (!fits || views != grids.shape(1)) throw std::invalid_argument("the shapes do not agree");
-  const std::int64_t *shape = image.shape_ptr(), *strides = image.stride_ptr();
-  const Images frame{image.data(),           1, shape[0],   shape[1],
-                     colour ? shape[2] : 1,  0, strides[0], strides[1],
-                     colour ? strides[2] : 0};
+  require(views == grids.shape(1) && std::size_t(side) * side == grids.shape(2));
+  const Images frame = frame_in(image);
   const Kernel& chosen = kernel_at(kernel);
   nb::gil_scoped_release released;
   Grid grid{grids.data(), side};
@@ -68,17 +65,46 @@ void cut_patches(Frame image, Grids grids, const std::vector<Patches>& outs, std
       const std::int64_t* size = out.shape_ptr() + 2;
       for (std::size_t view = 0; view < out.shape(1); ++view, grid.points += 3 * side * side) {
         const std::size_t start = (face * out.shape(1) + view) * size[0] * size[1] * size[2];
-        warp(frame, grid, {out.data() + start, size[0], size[1], size[2]}, chosen);
+        warp(frame, grid, {out.data() + start, size[0], size[1], size[2], size[1] * size[2]},
+             chosen);
       }
     }
   }
 }
 
-}  // namespace
-}  // namespace gazesdk
+void cut_crops(Frame image, Packed<double, -1, -1> rows, double mm_per_px, Crops out) {
+  const Images frame = frame_in(image);
+  const std::vector<Place> places = places_in(rows);
+  require(out.shape(0) == places.size());
+  const std::int64_t height = out.shape(2), width = out.shape(3);
+  nb::gil_scoped_release released;
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    const Point step_px = places[k].axis * mm_per_px;
+    const Patch crop{out.data() + k * height * width, height, width, 1, width};
+    warp_affine(frame, places[k].centre_px, step_px, step_px * Point(0, 1), crop, kernel_at(0));
+  }
+}
 
-NB_MODULE(_native, module) {
-  using namespace gazesdk;
+void shrink(Frame image, Packed<std::int64_t, -1, 4> parts, Picture out) {
+  Images source = frame_in(image);
+  const std::int64_t rows = out.shape(0), columns = out.shape(1);
+  nb::gil_scoped_release released;
+  for (std::size_t k = 0; k < parts.shape(0); ++k) {
+    const std::int64_t left = parts(k, 0), top = parts(k, 1), width = parts(k, 2),
+                       height = parts(k, 3);
+    require(left >= 0 && top >= 0 && width <= columns - left && height <= rows - top && width > 0 &&
+            height > 0);
+    const Patch part{out.data() + top * columns + left, height, width, 1, columns};
+    const Point middle_px((source.width - 1) / 2.0, (source.height - 1) / 2.0);
+    warp_affine(source, middle_px, {1.0 * source.width / width, 0},
+                {0, 1.0 * source.height / height}, part, kernel_at(0));
+    source = {part.pixels, 1, height, width, 1, 0, columns, 1, 0};
+  }
+}
+
+}  // namespace
+
+void bind_pixels(nb::module_& module) {
   nb::list names;
   for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
     names.append(kernel->name);
@@ -94,4 +120,9 @@ NB_MODULE(_native, module) {
       .def("transform", transform, "pixels"_a.noconvert(), "out"_a.noconvert(), "kernel"_a = 0);
   module.def("cut_patches", cut_patches, "image"_a.noconvert(), "grids"_a, "outs"_a.noconvert(),
              "kernel"_a = 0);
+  module.def("cut_crops", cut_crops, nb::arg().noconvert(), nb::arg(), nb::arg(),
+             nb::arg().noconvert());
+  module.def("shrink", shrink, nb::arg().noconvert(), nb::arg(), nb::arg().noconvert());
 }
+
+}  // namespace gazesdk
