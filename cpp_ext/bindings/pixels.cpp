@@ -1,4 +1,6 @@
 // The functions of gazesdk._native that read pictures.
+#include <optional>
+
 #include "arrays.h"
 #include "block_dct.h"
 #include "warp.h"
@@ -14,8 +16,8 @@ using Picture = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device:
 using Crops = nb::ndarray<std::uint8_t, nb::shape<-1, 1, -1, -1>, nb::c_contig, nb::device::cpu>;
 using Patches = nb::ndarray<std::uint8_t, nb::ndim<5>, nb::c_contig, nb::device::cpu>;
 
-// Below this many pixels the transform is quicker than taking the GIL back from another thread.
-constexpr std::size_t kPixelsWorthTheGil = 32768;
+// Less work than this is quicker than taking the GIL back from another thread.
+constexpr std::size_t kPixelsWorthTheGil = 32768, kCropsWorthTheGil = 3;
 
 const Kernel& kernel_at(std::size_t index) {
   for (const Kernel* kernel = supported_kernels(); kernel->name; ++kernel) {
@@ -77,7 +79,8 @@ void cut_crops(Frame image, Packed<double, -1, -1> rows, double mm_per_px, Crops
   const std::vector<Place> places = places_in(rows);
   require(out.shape(0) == places.size());
   const std::int64_t height = out.shape(2), width = out.shape(3);
-  nb::gil_scoped_release released;
+  std::optional<nb::gil_scoped_release> released;
+  if (places.size() >= kCropsWorthTheGil) released.emplace();
   for (std::size_t k = 0; k < places.size(); ++k) {
     const Point step_px = places[k].axis * mm_per_px;
     const Patch crop{out.data() + k * height * width, height, width, 1, width};

@@ -36,7 +36,8 @@ def pitch_yaw_deg(x: float, y: float, z: float) -> tuple[float, float]:
 
 def to_directions(angles_rad: Floats) -> Floats:
     """(pitch, yaw) to unit vectors (..., 3)."""
-    return _native.directions(angles_rad.reshape(-1, 2)).reshape(*angles_rad.shape[:-1], 3)
+    rows_rad = np.ascontiguousarray(angles_rad, float).reshape(-1, 2)
+    return _native.directions(rows_rad).reshape(*angles_rad.shape[:-1], 3)
 
 
 def separation_deg(a: Floats, b: Floats) -> Floats:

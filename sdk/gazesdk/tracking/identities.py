@@ -8,10 +8,10 @@ from itertools import combinations
 from math import inf, log
 from typing import NamedTuple, TypeAlias
 
-import cv2
 import numpy as np
 
-from gazesdk.arrays import Floats, Pixels
+from gazesdk._native import cut_patches
+from gazesdk.arrays import Pixels
 from gazesdk.clock import MEMORY_S
 from gazesdk.tracking.smoothing import FaceSmoother
 
@@ -30,20 +30,16 @@ class Glimpse(NamedTuple):
     time_s: float
     centre_px: complex
     size_px: float
-    look: Floats
+    look: Pixels
 
 
 def glimpse(image: Pixels, box: Box, time_s: float) -> Glimpse:
-    x, y, width, height = box
-    left = min(max(int(x + width / 8), 0), image.shape[1] - 1)
-    top = min(max(int(y + height / 8), 0), image.shape[0] - 1)
-    step = int(width) // (4 * _LOOK_PX) + 1
-    crop = image[
-        top : top + int(height * 0.75) + 1 : step, left : left + int(width * 0.75) + 1 : step
-    ]
-    small = cv2.resize(crop, (_LOOK_PX, _LOOK_PX), interpolation=cv2.INTER_AREA)
-    look = np.log(small.reshape(_LOOK_PX**2, -1) + np.float32(16))
-    return Glimpse(time_s, *_place(box), look)
+    centre_px, size_px = _place(box)
+    x, y, reach_px = centre_px.real, centre_px.imag, size_px / 3
+    corners = [(x + i * reach_px, y + j * reach_px, 1.0) for j in (-1, 1) for i in (-1, 1)]
+    look = np.empty((1, 1, _LOOK_PX, _LOOK_PX, 1 if image.ndim == 2 else 3), np.uint8)
+    cut_patches(image, np.array([[corners]]), [look])
+    return Glimpse(time_s, centre_px, size_px, look)
 
 
 class Track:
@@ -78,7 +74,7 @@ class Track:
             abs(moved_px - self.velocity_px_s * elapsed_s), abs(moved_px) + last.size_px / 2
         )
         reach = min(_REACH_SIZES + _REACH_SIZES_PER_S * elapsed_s, _MAX_REACH_SIZES)
-        difference = seen.look - last.look
+        difference = np.log((seen.look + 16.0) / (last.look + 16.0))
         # Half of a change in brightness is put down to the camera's exposure.
         look = float(np.abs(difference - difference.mean() / 2).mean())
         return (
