@@ -19,7 +19,7 @@ from gazesdk.bundle import bundled_names, load_bundle
 from gazesdk.media.video import VIDEO_SUFFIXES
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_TWO_CORES = ("threads", "command-line")
+_TWO_CORES = ("threads", "command-line", "longer")
 
 
 def _call(name: str, *arguments: Any) -> Callable[[], Iterable[Row]]:
@@ -30,7 +30,9 @@ def _call(name: str, *arguments: Any) -> Callable[[], Iterable[Row]]:
 
 @click.command()
 @click.argument("parts", nargs=-1)
-@click.option("--clips", type=_FOLDER, help="Real videos: for clips, threads and command-line.")
+@click.option(
+    "--clips", type=_FOLDER, help="Real videos: for clips, threads, command-line and longer."
+)
 @click.option("--photos", type=_FOLDER, help="ZIP files of labelled photographs: for accuracy.")
 @click.option("--intel", type=_FOLDER, help="Intel's four networks, as XML and BIN files.")
 @click.option("--assets", type=_FOLDER, help="The training assets: for training.")
@@ -62,7 +64,8 @@ def main(
         longest = max(videos, key=lambda path: cv2.VideoCapture(path).get(cv2.CAP_PROP_FRAME_COUNT))
         offered["clips"] = _call("clips.compare", videos, model, intel, rounds)
         offered["threads"] = _call("scaling.threads", longest, model, rounds)
-        offered["command-line"] = _call("scaling.command_line", longest, model, rounds)
+        offered["command-line"] = _call("command_line.rates", longest, model, rounds)
+        offered["longer"] = _call("command_line.longer", longest, model)
     if photos:
         models = list(dict.fromkeys([model, *bundled_names()]))
         offered["accuracy"] = _call("accuracy.compare", sorted(photos.glob("*.zip")), models, intel)

@@ -1,4 +1,4 @@
-"""More faces, more threads, the command line, start-up, and a long run."""
+"""More faces, more threads, start-up, and a long run."""
 
 import subprocess
 import sys
@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import av
 import numpy as np
 import psutil
 
@@ -20,7 +18,6 @@ from gazesdk import Estimator
 from gazesdk.arrays import Pixels
 from gazesdk.bench.workload import crowd
 from gazesdk.cli.demo import SAMPLE
-from gazesdk.media.video import Video
 
 _FPS = 30
 _FIRST_ANSWER = """
@@ -35,7 +32,7 @@ print(took_s * 1e3, peak_memory_mb())
 """
 
 
-def _track(estimator: Estimator, images: list[Pixels]) -> None:
+def track_all(estimator: Estimator, images: list[Pixels]) -> None:
     tracker = estimator.tracker()
     for number, image in enumerate(images):
         tracker.update(image, number / _FPS)
@@ -47,7 +44,7 @@ def faces(model: str, rounds: int) -> Iterator[Row]:
     assert [len(estimator.estimate(frame)) for frame in frames.values()] == list(frames)
     for name, repeats in ("track", 120), ("estimate", 1):
         calls = {
-            str(count): partial(_track, estimator, [frame] * repeats)
+            str(count): partial(track_all, estimator, [frame] * repeats)
             if name == "track"
             else partial(estimator.estimate, frame)
             for count, frame in frames.items()
@@ -67,51 +64,11 @@ def threads(clip: Path, model: str, rounds: int) -> Iterator[Row]:
     with ThreadPoolExecutor(2) as pool:
 
         def run(count: int) -> None:
-            list(pool.map(partial(_track, images=images), estimators[:count]))
+            list(pool.map(partial(track_all, images=images), estimators[:count]))
 
         one_s, two_s = best_seconds({str(n): partial(run, n) for n in (1, 2)}, 3 * rounds).values()
     one, two = len(images) / one_s, 2 * len(images) / two_s
     yield {"one thread, frames/s": one, "two threads, frames/s": two, "ratio": two / one}
-
-
-def command_line(clip: Path, model: str, rounds: int) -> Iterator[Row]:
-    """Rates are of the frames that a longer video adds, so start-up is left out."""
-    with TemporaryDirectory() as folder:
-        videos = [_looped(clip, Path(folder, f"{loops}.mkv"), loops) for loops in (1, 10)]
-        run = [sys.executable, "-m", "gazesdk", "run", "--model", model, "--jsonl", f"{folder}/out"]
-        estimator, images = Estimator(model), [frame.image for frame in Video(clip)]
-        took_s = best_seconds(
-            {
-                "short": partial(subprocess.run, [*run, "-q", videos[0]], check=True),
-                "long": partial(subprocess.run, [*run, "-q", videos[1]], check=True),
-                "decode": lambda: sum(1 for _ in Video(videos[1])),
-                "track": partial(_track, estimator, images),
-            },
-            rounds,
-        )
-    decode, track = 10 * len(images) / took_s["decode"], len(images) / took_s["track"]
-    whole = 9 * len(images) / (took_s["long"] - took_s["short"])
-    yield {
-        "decoding, frames/s": decode,
-        "track, frames/s": track,
-        "run --jsonl, frames/s": whole,
-        "share of the slower": whole / min(decode, track),
-    }
-
-
-def _looped(clip: Path, path: Path, loops: int) -> Path:
-    with av.open(str(clip)) as source, av.open(str(path), "w") as copy:
-        stream = source.streams.video[0]
-        target, length = copy.add_stream_from_template(stream), 0
-        for loop in range(loops):
-            source.seek(0)
-            for packet in source.demux(stream):
-                if packet.pts is not None and packet.dts is not None:
-                    length = max(length, packet.pts + (packet.duration or 1))
-                    packet.pts, packet.dts = packet.pts + loop * length, packet.dts + loop * length
-                    packet.stream = target
-                    copy.mux(packet)
-    return path
 
 
 def start_up(model: str, intel: Path | None, rounds: int) -> Iterator[Row]:

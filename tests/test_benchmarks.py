@@ -3,7 +3,7 @@ import zipfile
 import cv2
 import pytest
 
-from benchmarks import accuracy, clips, dct, scaling
+from benchmarks import accuracy, clips, command_line, dct, scaling
 from gazesdk.bundle import load_bundle
 
 
@@ -32,3 +32,11 @@ def test_clips_are_timed_at_three_sizes(tmp_path, write_video, sample):
 def test_memory_stays_flat_as_people_come_and_go():
     _, early, *_, last = scaling.endurance("default", 3000)
     assert float(last["memory, MB"]) == pytest.approx(float(early["memory, MB"]), abs=3)
+
+
+def test_a_longer_video_or_folder_takes_the_same_memory(tmp_path, write_video, sample):
+    clip = write_video(tmp_path / "clip.mp4", [sample[::2, ::2].copy()] * 20)
+    rows = list(command_line.longer(clip, "default"))
+    assert [row["frames"] for row in rows] == ["60", "60", "600", "600"]
+    for short, long in zip(rows[:2], rows[2:], strict=True):
+        assert long["memory, MB"] < short["memory, MB"] + 10

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import pytest
+from PIL import Image
 
 from gazesdk import Estimator, Face
 from gazesdk.cli.demo import SAMPLE
@@ -117,3 +118,13 @@ def test_a_full_disk_is_reported_and_what_was_written_is_whole(
     assert process.stderr.read() == f"Error: cannot write {name}: File too large\n"
     path = tmp_path / name
     assert (len(records(path.read_text())) if option == "--jsonl" else count_frames(path)) > 5
+
+
+def test_a_picture_past_the_limit_is_refused_within_2_gb(start, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9))
+
+    Image.new("1", (15_000, 15_000)).save(tmp_path / "huge.png")
+    process = start("run", "huge.png", "--threads", 1, preexec_fn=limit)
+    assert process.wait(60) == 1
+    assert "huge.png: the picture is over the limit of 200 megapixels" in process.stderr.read()
