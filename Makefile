@@ -5,8 +5,8 @@ TORCH ?= torch==2.13.0
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
-BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard cpp_ext/*)
-CPP_FILES := $(wildcard cpp_ext/*.cpp cpp_ext/*.h tests/cpp_ext/*.cpp)
+BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard cpp_ext/* cpp_ext/bindings/*)
+CPP_FILES := $(wildcard cpp_ext/*.cpp cpp_ext/*.h cpp_ext/bindings/* tests/cpp_ext/*.cpp)
 JETSON := $(findstring tegra,$(shell uname -r))
 
 .PHONY: demo test lint format check-wheel

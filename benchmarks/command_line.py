@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +36,7 @@ def rates(clip: Path, model: str, rounds: int) -> Iterator[Row]:
             source = _enlarged(clip, Path(folder, "large.mp4"), height_px) if height_px else clip
             short, long = (_looped(source, Path(folder, f"{n}.mkv"), n) for n in (1, 10))
             images = [frame.image for frame in Video(short)]
-            calls = {
+            calls: dict[str, Callable[[], object]] = {
                 "short": partial(_run, short, model),
                 "long": partial(_run, long, model),
                 "decode": partial(_decode, long),

@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -225,3 +226,17 @@ def test_memory_is_flat_while_people_come_and_go():
             gc.collect()
             blocks.append(sys.getallocatedblocks())
     assert last_id > 700 and blocks[1] - blocks[0] < 300
+
+
+def test_a_tracker_in_use_refuses_a_second_thread_and_goes_on():
+    stage = Stage()
+    find = stage.find
+
+    def find_while_another_thread_updates(*arguments):
+        with ThreadPoolExecutor() as pool, pytest.raises(GazeError, match="another thread"):
+            pool.submit(stage.tracker.update, np.zeros((120, 480), np.uint8), 5).result()
+        return find(*arguments)
+
+    stage.find = find_while_another_thread_updates
+    assert stage.ids([Actor(100)], 0) == stage.ids([Actor(102)], 0.03) == [1]
+    assert stage.calls["find"] == 1

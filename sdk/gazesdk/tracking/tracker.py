@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from gazesdk.attention.profile import Profile
 from gazesdk.clock import MEMORY_S, Clock
-from gazesdk.errors import InputError
+from gazesdk.errors import GazeError, InputError
 from gazesdk.face.boxes import checked_boxes, holding_boxes
 from gazesdk.face.finder import KEEP_SCORE, Sightings
 from gazesdk.face.sightings import NO_SIGHTINGS
@@ -49,6 +50,7 @@ class Tracker:
         elif profile is not None:
             raise InputError(f"got a {type(profile).__name__}; expected a Profile or its path")
         self._pipeline, self._camera, self._profile = pipeline, camera, profile
+        self._busy = threading.Lock()
         self.reset()
 
     def reset(self) -> None:
@@ -65,6 +67,17 @@ class Tracker:
 
         With `boxes`, as in `Estimator.estimate`, only faces inside them are reported.
         """
+        if not self._busy.acquire(blocking=False):
+            raise GazeError(
+                "another thread is updating this tracker; give each video its own, "
+                "from estimator.tracker()"
+            )
+        try:
+            return self._update(frame, time_s, boxes)
+        finally:
+            self._busy.release()
+
+    def _update(self, frame: Pixels, time_s: float, boxes: ArrayLike | None) -> list[Face]:
         image = self._pipeline.prepare(frame)
         boxes_px = None if boxes is None else checked_boxes(boxes)
         shape = image.shape[:2]
