@@ -2,7 +2,22 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A name to write to, which becomes `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        if draft.exists():
+            draft.unlink()
 
 
 def write_files(files: dict[Path, bytes], *, durable: bool = True) -> None:
@@ -10,18 +25,10 @@ def write_files(files: dict[Path, bytes], *, durable: bool = True) -> None:
 
     `durable` waits for the disk, so that this holds through a power cut too.
     """
-    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in files}
-    try:
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("xb") as file:
-                file.write(files[path])
+    with ExitStack() as stack:
+        for path, data in reversed(files.items()):  # a stack ends in the opposite order
+            with stack.enter_context(drafted(path)).open("xb") as file:
+                file.write(data)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
-            if draft.exists():
-                draft.unlink()

@@ -12,6 +12,7 @@ import click
 import numpy as np
 
 from gazesdk.errors import GazeError, InputError
+from gazesdk.files import drafted
 from training.assets.folder import HEAD, MESHES, PORTRAITS, SCENES
 from training.assets.originals import pack_head, pack_pictures
 from training.assets.yunet import YUNET
@@ -46,9 +47,8 @@ def prepare(
         elif source is None:
             raise InputError(f"{assets} has no {name}: give {option}")
         else:
-            partial = assets / f"{name}.partial"
-            (pack if source.is_dir() else shutil.copyfile)(source, partial)
-            partial.replace(assets / name)
+            with drafted(assets / name) as draft:
+                (pack if source.is_dir() else shutil.copyfile)(source, draft)
     if not _is_labelled(assets):
         _label(assets)
     click.echo(f"next: python -m training render --assets {assets}")

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
+from gazesdk.files import drafted
 from training.assets.folder import require
 
 YUNET = "yunet_n_dynamic.onnx"
@@ -28,7 +29,7 @@ class YuNet:
 def kept_labels(path: Path, label: Callable[[], Floats]) -> Floats:
     """The labels at `path`, made on first use."""
     if not path.exists():
-        partial = path.with_suffix(".partial.npy")
-        np.save(partial, label())
-        partial.replace(path)
+        labels = label()
+        with drafted(path) as draft, draft.open("wb") as file:
+            np.save(file, labels)
     return np.load(path)

@@ -12,6 +12,7 @@ import msgspec
 import torch
 
 from gazesdk.errors import InputError
+from gazesdk.files import write_files
 from training import options
 from training.checkpoint import running_command
 from training.datasets.gaze_set import GazeSet
@@ -126,9 +127,7 @@ def _measure(recipe: Recipe, data: GazeSet, test_people: list[str], run: Run) ->
         figures |= calibrate(trained.network, recipe.plan, data, faces, run).figures
         figures["faces_per_s"] = faces_per_second(trained.network, data, faces)
     if not process_rank():
-        partial = result.with_suffix(".partial")
-        partial.write_bytes(msgspec.json.encode(figures))
-        partial.replace(result)
+        write_files({result: msgspec.json.encode(figures)})
         # 400 runs' weights and optimiser states would fill a disk.
         for path in (*folder.glob("*/*.safetensors"), *run.folder.glob(f"alternating-*/{STATE}")):
             path.unlink()

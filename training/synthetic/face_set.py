@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.errors import InputError
+from gazesdk.files import drafted
 
 SIDE_PX = 256
 PX_PER_MM = 1.25
@@ -83,9 +84,8 @@ def write_faces(
 def _write_shard(path: Path, samples: Callable[[int], Iterator[Sample]], shard: int) -> None:
     pictures, truth = zip(*islice(samples(shard), SHARD_FACES), strict=True)
     np.save(_pictures_path(path), np.stack(pictures))
-    partial = path.with_name(f"{shard:04d}.partial.npy")
-    np.save(partial, np.array(list(truth), TRUTH))
-    partial.replace(path)
+    with drafted(path) as draft, draft.open("wb") as file:
+        np.save(file, np.array(list(truth), TRUTH))
 
 
 def _pictures_path(truth_path: Path) -> Path:
