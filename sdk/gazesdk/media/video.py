@@ -10,6 +10,7 @@ import cv2
 from av.video.reformatter import VideoReformatter
 
 from gazesdk.arrays import Pixels
+from gazesdk.backends.cpu_features import usable_cores
 from gazesdk.errors import InputError
 from gazesdk.inputs import MAX_MEGAPIXELS
 from gazesdk.media.frames import Frame, path_label, url_label
@@ -21,6 +22,7 @@ VIDEO_SUFFIXES = (
 
 _OPEN_AND_READ_TIMEOUT_S = (10.0, 5.0)
 _STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000"}
+_MAX_THREADS = 16
 _MISSING_END_S = 0.25
 _UNSTAMPED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 
@@ -68,6 +70,8 @@ class Video:
         stream.codec_context.options = {"max_pixels": options["max_pixels"]}
         # Threads across frames delay each frame, which only a recording can afford.
         stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
+        # FFmpeg would start one more than the cores, and crowd out the networks.
+        stream.codec_context.thread_count = min(usable_cores(), _MAX_THREADS)
 
     def __iter__(self) -> Iterator[Frame]:
         """Every frame that can be decoded, and then an error if some could not."""
