@@ -17,11 +17,12 @@ double bounded(double value, double low, double high) {
   return value > low ? (value < high ? value : high) : low;
 }
 
-// Centred on what it covers, so that a mirrored frame gives the mirrored patch.
+// Centred on what it covers, so that a mirrored frame gives the mirrored patch, and samples that
+// are whole cells apart fall on the cells, with no further blur.
 Span covering(double low, double high, std::ptrdiff_t length, std::ptrdiff_t shrink) {
   low = bounded(low, 0, length - 1.0);
   high = bounded(high, low, length - 1.0);
-  const double cells = std::ceil((high - low + 1) / shrink) + 1;
+  const double cells = std::ceil((high - low) / shrink - 1e-6) + 3;
   const double first = (low + high + 1 - cells * shrink) / 2;
   return {std::lround(first), static_cast<std::ptrdiff_t>(cells)};
 }

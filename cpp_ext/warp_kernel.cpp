@@ -14,9 +14,9 @@ using std::uint32_t;
 using std::uint8_t;
 
 // Taller cells are read in two rows, so that the cost hardly grows with the face.
-constexpr Index kMaxWholeCell = 3;
+constexpr Index kMaxWholeCell = 4;
 constexpr Index kCellRowsAhead = 2;
-constexpr int kValueBits = 6;  // what 16 bits have left beside three rows of 8 bits
+constexpr int kValueBits = 6;  // what 16 bits have left beside four rows of 8 bits
 
 Index clamped(Index value, Index low, Index high) {
   return value < low ? low : value > high ? high : value;
@@ -28,10 +28,10 @@ Index in_whole_vectors(Index count) {
 
 template <int kRows>
 void add_packed(const uint8_t* const* rows, Index count, uint16_t* __restrict sums) {
-  const uint8_t *a = rows[0], *b = rows[1 % kRows], *c = rows[2 % kRows];
+  const uint8_t *a = rows[0], *b = rows[1 % kRows], *c = rows[2 % kRows], *d = rows[3 % kRows];
   const auto add = [&](Index first, Index last) {
     for (Index i = first; i < last; ++i) {
-      sums[i] = a[i] + (kRows > 1 ? b[i] : 0) + (kRows > 2 ? c[i] : 0);
+      sums[i] = a[i] + (kRows > 1 ? b[i] : 0) + (kRows > 2 ? c[i] : 0) + (kRows > 3 ? d[i] : 0);
     }
   };
   constexpr Index kBlock = 64;
