@@ -79,3 +79,17 @@ def test_a_wide_lens_gives_the_gaze_of_a_plain_one(estimator, sample):
     for plain, corrected in zip(*found, strict=True):
         assert separation_deg(plain.gaze.direction, corrected.gaze.direction) < 2
         assert np.linalg.norm(plain.gaze.origin_mm - corrected.gaze.origin_mm) < 25
+
+
+def test_profiles_beside_easy_faces(estimator, shared_data):
+    faces = estimator.estimate(cv2.imread(shared_data / "clips" / "four_people.jpg"))
+    noses_px = sorted(face.landmarks[2].tolist() for face in faces)
+    assert np.array(noses_px)[:, 0] == pytest.approx([228, 525, 868, 990], abs=25)
+
+
+def test_a_wrong_proposal_does_not_hide_the_right_one(estimator, sample, monkeypatch):
+    finder = estimator.pipeline.finder
+    right = np.c_[finder.find(sample).rows[:2, :4], [3, 1.5]]
+    upside_down = right[1] * (1, 1, -1.2, -1.2, 0) + (0, 0, 0, 0, 2)
+    monkeypatch.setattr(finder, "_propose", lambda _: np.array([right[0], upside_down, right[1]]))
+    assert finder.find(sample).rows[:, :2] == pytest.approx(right[:, :2], abs=2)

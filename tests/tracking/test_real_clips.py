@@ -30,7 +30,8 @@ def test_a_noisy_photograph_is_steadier_tracked_and_is_dropped_when_it_goes(esti
 
 
 @pytest.mark.parametrize(
-    ("clip", "people"), [("one_face.mp4", 1), ("far_face.mkv", 1), ("two_people.mp4", 2)]
+    ("clip", "people"),
+    [("one_face.mp4", 1), ("far_face.mkv", 1), ("far_face_2.mkv", 1), ("two_people.mp4", 2)],
 )
 def test_one_id_for_each_person(estimator, shared_data, clip, people):
     tracker = estimator.tracker()

@@ -15,7 +15,7 @@ from gazesdk.face.follower import cut_crops, look
 from gazesdk.face.sightings import Places, as_complex
 from training.finding.backdrops import Backdrops
 from training.finding.heads import Heads
-from training.finding.sketch import View, between, log_between
+from training.finding.sketch import Sketch, View, between, log_between, oval
 from training.finding.staging import stage
 
 _PICTURE_PX = 320
@@ -47,7 +47,12 @@ class TorchRunner:
 
 
 def mine(
-    heads: Heads, backdrops: Backdrops, detector: nn.Module, follower: nn.Module | None, count: int
+    heads: Heads,
+    backdrops: Backdrops,
+    detector: nn.Module,
+    follower: nn.Module | None,
+    count: int,
+    collage_share: float,
 ) -> FalseAlarms:
     """An earlier `follower` moves each crop to where it sees most of a face, and ranks them."""
     rng, run = np.random.default_rng(0), TorchRunner(detector).run
@@ -55,7 +60,7 @@ def mine(
     odds: list[float] = []
     with tqdm(desc="false alarms", total=count, leave=False, disable=None) as bar:
         while len(odds) < count:
-            picture, face = _picture(rng, heads, backdrops)
+            picture, face = _picture(rng, heads, backdrops, collage_share)
             places = propose(
                 run, picture, SMALLEST_FACE_PX * log_between(rng, 1.3, 2.6), _MIN_LOGIT
             )
@@ -75,13 +80,31 @@ def mine(
 
 
 def _picture(
-    rng: np.random.Generator, heads: Heads, backdrops: Backdrops
+    rng: np.random.Generator, heads: Heads, backdrops: Backdrops, collage_share: float
 ) -> tuple[Pixels, View | None]:
+    if collage_share and rng.random() < collage_share:
+        return _collage(rng, backdrops), None
     if rng.random() > _HEAD_SHARE:
         return backdrops.cut(rng, _PICTURE_PX, log_between(rng, 0.6, 3)), None
     axis = cmath.rect(log_between(rng, 0.6, 1.5), between(rng, -0.6, 0.6))
     view = View(_PICTURE_PX * (0.5 + 0.5j), axis)
     return stage(rng, heads.draw(rng), view, _PICTURE_PX, backdrops, bust_share=0.4)[0], view
+
+
+def _collage(rng: np.random.Generator, backdrops: Backdrops) -> Pixels:
+    """Lumps of cloth and scenery on a wall. Like an elbow's, their outlines resemble profiles."""
+
+    def stuff(contrast: float) -> Pixels:
+        return backdrops.cloth(rng, _PICTURE_PX, between(rng, 15, 220), contrast)
+
+    sketch = Sketch(stuff(0.3 * rng.random()), View(0, 1))
+    for _ in range(rng.integers(3, 12)):
+        middle = complex(*rng.uniform(0, _PICTURE_PX, 2))
+        sides_px = log_between(rng, 30, 170), log_between(rng, 40, 240)
+        outline = oval(0, *sides_px, rng.normal(0, between(rng, 0.03, 0.16), 20))
+        outline = middle + outline * cmath.rect(1, rng.normal(0, 0.5))
+        sketch.paint(stuff(rng.random() ** 2), sketch.mask([outline], between(rng, 0, 4)))
+    return sketch.pixels
 
 
 def _off_face(places: Places, face: View | None) -> Places:

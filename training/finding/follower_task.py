@@ -80,7 +80,7 @@ def make_batch(
     """Faces first, with their labels, and then things that are not faces."""
     crops, geometry, weights = [], [], np.tile(_WEIGHTS, (_FACES, 1))
     for row in range(_FACES + _DECOYS):
-        head, spread = heads.draw(rng), log_between(rng, 0.8 * _SETTLED, 1.25)
+        head, spread = heads.draw(rng), log_between(rng, 0.8 * _SETTLED, 1.6)
         view = _misplaced(rng, spread)
         shown = head if row < _FACES else decoy(rng, head, backdrops)
         crop, eyes_seen = stage(rng, shown, view, CROP_PX, backdrops, bust_share=0.15)

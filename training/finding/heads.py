@@ -34,19 +34,23 @@ class Head(NamedTuple):
 
 
 class Heads:
-    """Draws photographs, the turned ones more often, and a share of renders."""
+    """Draws photographs and a share of renders, the turned ones more often."""
 
     def __init__(self, assets: Path, held_out: bool, renders: int, render_share: float) -> None:
         self.photos = photographed_heads(assets, held_out)
         self.renders = rendered_heads(assets, held_out, renders) if renders else []
         self._render_share = render_share if renders else 0
-        odds = np.cumsum([1 + min(2 * abs(head.turn_rad) ** 2, 1.5) for head in self.photos])
-        self._cumulative_odds = odds / odds[-1]
+        self._odds = [_cumulative_odds(heads) for heads in (self.photos, self.renders)]
 
     def draw(self, rng: np.random.Generator) -> Head:
-        if rng.random() < self._render_share:
-            return self.renders[rng.integers(len(self.renders))]
-        return self.photos[self._cumulative_odds.searchsorted(rng.random())]
+        rendered = rng.random() < self._render_share
+        heads = self.renders if rendered else self.photos
+        return heads[self._odds[rendered].searchsorted(rng.random())]
+
+
+def _cumulative_odds(heads: list[Head]) -> Floats:
+    odds = np.array([1 + min(3 * abs(head.turn_rad) ** 3, 3) for head in heads])
+    return np.cumsum(odds) / odds.sum()
 
 
 def photographed_heads(assets: Path, held_out: bool) -> list[Head]:
@@ -102,12 +106,12 @@ def fit_poses(landmarks_px: Floats) -> tuple[Floats, Floats]:
 
 
 def _label_rest(assets: Path, portraits: Portraits) -> Floats:
-    yunet, border = YuNet(assets, min_score=0.75), _PROFILE_BORDER_PX
+    yunet, border = YuNet(assets, min_score=0.5), _PROFILE_BORDER_PX
     landmarks_px = np.full(portraits.landmarks_px.shape, np.nan, np.float32)
     for index in tqdm(np.flatnonzero(np.isnan(portraits.landmarks_px[:, 0, 0])), "profiles"):
         photo = portraits.photo(index, cv2.IMREAD_REDUCED_COLOR_2)
         found = yunet.faces(cv2.copyMakeBorder(photo, border, border, border, border, 0))
-        if len(found) == 1 and found[0, 3] > 0.6 * len(photo):
+        if len(found := found[found[:, 3] > 0.6 * len(photo)]) == 1:
             landmarks_px[index] = (found[0, 4:14].reshape(5, 2) - border) * 2 + 0.5
     return landmarks_px
 

@@ -66,15 +66,16 @@ def detector(assets: Path, renders: int, tiles: int, **run: Any) -> None:
     help="The detector whose false alarms the follower learns to reject.",
 )
 @click.option("--false-alarms", type=click.IntRange(1), default=100_000, help="Crops to mine.")
+@click.option("--collages", type=click.FloatRange(0, 1), default=0.0, help="Their share in mining.")
 def follower(
-    assets: Path, renders: int, detector_path: Path, false_alarms: int, **run: Any
+    assets: Path, renders: int, detector_path: Path, false_alarms: int, collages: float, **run: Any
 ) -> None:
     """Train the network that verifies a face and reads its landmarks and pose."""
     sources, held_out = _sources(assets, renders)
     proposer = load_checkpoint(detector_path)[0]
     earlier = load_checkpoint(run["start_from"])[0] if run["start_from"] else None
-    mined = mine(*sources, proposer, earlier, false_alarms)
-    checks = mine(*held_out, proposer, earlier, min(false_alarms, _HELD_OUT_FALSE_ALARMS))
+    mined = mine(*sources, proposer, earlier, false_alarms, collages)
+    checks = mine(*held_out, proposer, earlier, min(false_alarms, _HELD_OUT_FALSE_ALARMS), 0)
     task = FollowerTask((*sources, mined), (*held_out, checks))
     rng = np.random.default_rng(0)
     crops = np.concatenate([make_batch(rng, *held_out, checks)["crops"] for _ in range(3)])

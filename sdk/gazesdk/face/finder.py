@@ -18,7 +18,8 @@ __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 # Weak proposals are mostly clutter and would double the time, so they get a look only where no
 # face has been found.
 STRONG_LOGIT, WEAK_LOGIT = -0.6, -1.5
-ACCEPT_SCORE = 0.95  # for a new face
+SURE_LOGIT, _MOST_SECOND_CHANCES = 1.0, 6
+ACCEPT_SCORE = 0.98  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
 # A first look may be off the mark, so it takes less to be looked at again.
@@ -45,10 +46,7 @@ class FaceFinder:
         """The faces in the picture, or in its `boxes`, other than the `known` ones."""
         boxes_px = None if boxes is None else checked_boxes(boxes)
         places = self._propose(image) if boxes_px is None else self._propose_in(image, boxes_px)
-        strong = places[:, SCORE] > STRONG_LOGIT
-        rows = self._verify(image, places[strong], known.rows)
-        if not len(rows) and not len(known.rows):
-            rows = self._verify(image, places[~strong], known.rows)
+        rows = self._faces_among(image, places, known.rows)
         found = Sightings(rows, np.array([-1] * len(rows), int))
         if boxes_px is None:
             return found
@@ -78,24 +76,41 @@ class FaceFinder:
                 batches[-1][:, :2] += left, top
         return np.concatenate(batches)
 
+    def _faces_among(self, image: Pixels, proposals: Places, taken: Places) -> Floats:
+        strong = proposals[proposals[:, SCORE] > STRONG_LOGIT]
+        rows = self._verify(image, _thinned(strong, taken), taken)
+        faces = np.concatenate([taken, rows])
+        left = _thinned(strong, faces, zoom=1)
+        if len(left) > 1 and left[0, SCORE] > SURE_LOGIT:
+            # In a profile, the best proposal may lie on the ear and hide the right one.
+            second = self._verify(image, left[1:_MOST_SECOND_CHANCES], faces)
+            rows = np.concatenate([rows, second])
+        if len(rows) or len(taken):
+            return rows
+        return self._verify(image, _thinned(proposals[len(strong) :], taken), taken)
+
     def _verify(self, image: Pixels, places: Places, taken: Places) -> Floats:
         """Look, move the crop, and look again until it stays where it is."""
         settled = []
         for number, least_score in enumerate(_LOOK_AGAIN_SCORES):
-            if not (kept := distinct(places, taken, _SAME_PROPOSAL_ZOOM)):
+            if not len(places):
                 break
-            places, again = places.take(kept, 0), []
-            seen = look(self._follower.run, image, places)
-            for row, (before, after) in enumerate(zip(places.tolist(), seen.tolist(), strict=True)):
+            seen, again = look(self._follower.run, image, places), []
+            for before, after in zip(places.tolist(), seen.tolist(), strict=True):
                 if after[SCORE] >= least_score and (number == 0 or _has_moved(before, after)):
-                    again.append(row)
+                    again.append(after)
                 elif after[SCORE] >= ACCEPT_SCORE:
                     settled.append(after)
-            places = seen.take(again, 0)
-        if not settled:
-            return NO_SIGHTINGS.rows
-        found = np.array(sorted(settled, key=lambda row: -row[SCORE]))
-        return found.take(distinct(found, taken, inf), 0)
+            places = _thinned(_best_first(again), taken)
+        return _thinned(_best_first(settled), taken, inf)
+
+
+def _best_first(rows: list[list[float]]) -> Floats:
+    return np.array(sorted(rows, key=lambda row: -row[SCORE])) if rows else NO_SIGHTINGS.rows
+
+
+def _thinned(places: Places, taken: Places, zoom: float = _SAME_PROPOSAL_ZOOM) -> Places:
+    return places.take(distinct(places, taken, zoom), 0) if len(places) else places
 
 
 def _has_moved(before: list[float], after: list[float]) -> bool:
