@@ -3,11 +3,15 @@ import numpy as np
 import pytest
 import torch
 
+from gazesdk.geometry.directions import head_rotations, to_directions
+from gazesdk.geometry.head_model import LANDMARKS_MM
 from gazesdk.preprocess.warp import NormalisedFaces
 from training.assets.portraits import LOWER_LIDS, UPPER_LIDS
 from training.default_gaze.network import SPEC, DefaultGaze
 from training.default_gaze.photo_labels import chances_of_lens
-from training.default_gaze.task import predict
+from training.default_gaze.task import GazeTask, predict
+from training.hardware import to_device
+from training.synthetic.face_set import TRUTH, FaceSet, framing
 from training.synthetic.lowered_eyes import lower_eyes
 
 
@@ -66,3 +70,33 @@ def test_lowering_the_eyes_moves_the_pupils_by_the_angle():
     assert angle_rad == pytest.approx(0.25)
     assert np.nonzero(lowered < 100)[0].mean() == pytest.approx(60 + 44 * np.sin(0.25), abs=0.3)
     assert lower_eyes(photo, mesh_px, 4, 1.5, np.random.default_rng(0))[1] < 0.8
+
+
+@pytest.fixture
+def raised_eyes(tmp_path, astronaut):
+    """A head that points 10 degrees up, whose eyes look 20 degrees higher still."""
+    rotation = head_rotations(np.radians([10, 0]), 0)
+    matrix, position_mm = framing(rotation, 800), (0, 0, 800)
+    seen = (LANDMARKS_MM @ rotation.T + position_mm) @ matrix.T
+    direction = to_directions(np.radians([30, 0]))
+    row = matrix, seen[:, :2] / seen[:, 2:], rotation, position_mm, direction, 0, 0
+    np.save(tmp_path / "0000.truth.npy", np.array([row], TRUTH))
+    np.save(tmp_path / "0000.pictures.npy", astronaut[None, :256, 100:356, 1])
+    return FaceSet(tmp_path)
+
+
+def test_the_pitch_gain_stretches_the_eyes_part_alone(raised_eyes):
+    task = GazeTask([(raised_eyes, 40)], raised_eyes, pitch_gain=1.5)
+    _, angles_rad, _ = task.batch(0, np.random.default_rng(0))
+    assert np.degrees(np.nanmean(angles_rad, 0)) == pytest.approx((40, 0), abs=0.5)
+
+
+def test_steadying_compares_two_cuts_of_each_picture(raised_eyes, network):
+    task = GazeTask([(raised_eyes, 6)], raised_eyes, steady=True)
+    inputs, angles_rad, states = to_device(task.batch(0, np.random.default_rng(0)), "cpu")
+    assert (
+        len(states) == 12 and task.losses(network, (inputs, angles_rad, states))["wobble"] > 0.005
+    )
+    for rows in (*inputs.values(), angles_rad):
+        rows[1::2] = rows[::2]
+    assert task.losses(network, (inputs, angles_rad, states))["wobble"] < 0.002

@@ -13,20 +13,31 @@ from gazesdk.preprocess.encode import encode
 from gazesdk.preprocess.warp import NormalisedFaces
 from training.default_gaze.network import SPEC, DefaultGaze
 from training.hardware import to_device
-from training.synthetic.examples import augmented_example, stack
+from training.synthetic.examples import Example, augmented_example, eye_pitch_rad, stack
 from training.synthetic.face_set import EyeState, FaceSet
 
 _COVERAGE = 0.68
 _SIMULATED_COVERAGE = 0.72  # gives 0.68 through the follower, whose slips have longer tails
 _CHOSEN_COVERAGE = 0.85  # a network agrees too well with labels that it chose itself
-_UNCERTAINTY_WEIGHT, _EYE_STATE_WEIGHT = 0.03, 0.05
+_UNCERTAINTY_WEIGHT, _EYE_STATE_WEIGHT, _WOBBLE_WEIGHT = 0.03, 0.08, 0.6
 
 
 class GazeTask:
-    """`sources` pairs each set of faces with its number in a batch. The first has true labels."""
+    """`sources` pairs each set of faces with its number in a batch. The first has true labels.
 
-    def __init__(self, sources: Sequence[tuple[FaceSet, int]], held_out: FaceSet) -> None:
-        self._sources = sources
+    Unsure of a pitch, a network stays near the head's. `pitch_gain` stretches the labels' vertical
+    eye movements to make up for that. With `steady`, each picture is cut twice, and the two
+    answers must agree.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[tuple[FaceSet, int]],
+        held_out: FaceSet,
+        pitch_gain: float = 1,
+        steady: bool = False,
+    ) -> None:
+        self._sources, self._pitch_gain, self._placings = sources, pitch_gain, 1 + steady
         rng = np.random.default_rng(0)
         self.validation = stack(
             [augmented_example(held_out, i, SPEC, rng) for i in range(len(held_out))]
@@ -35,30 +46,39 @@ class GazeTask:
     def batch(self, step: int, rng: np.random.Generator) -> tuple[Tensors, Floats, Floats]:
         faces, angles_rad, eye_state = stack(
             [
-                augmented_example(source, index, SPEC, rng)
+                self._example(source, index, rng)
                 for source, count in self._sources
                 for index in rng.integers(len(source), size=count)
             ]
         )
         return encode(faces, SPEC), angles_rad, eye_state
 
+    def _example(self, source: FaceSet, index: int, rng: np.random.Generator) -> Example:
+        example = augmented_example(source, index, SPEC, rng, self._placings)
+        example.angles_rad[:, 0] += (self._pitch_gain - 1) * eye_pitch_rad(source.truth[index])
+        return example
+
     def losses(self, network: nn.Module, batch: Any) -> dict[str, Tensor]:
         inputs, angles_rad, eye_state = batch
         answer = network(*inputs.values())
         known = angles_rad[:, 0].isfinite()
         gap = _directions(answer["angles_rad"][known]) - _directions(angles_rad[known])
-        error_rad = (gap.square().sum(1) + 1e-5).sqrt()
+        error_rad = _lengths(gap)
         # The pinball loss, whose minimum is the quantile wanted.
         excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
-        is_true = torch.arange(len(known), device=known.device) < self._sources[0][1]
+        true_rows = self._placings * self._sources[0][1]
+        is_true = torch.arange(len(known), device=known.device) < true_rows
         coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)[known]
         pinball = torch.maximum(coverage * excess, (coverage - 1) * excess)
         surprise = nn.functional.nll_loss((answer["eye_state"] + 1e-6).log(), eye_state)
-        return {
+        losses = {
             "gaze": error_rad.mean(),
             "uncertainty": _UNCERTAINTY_WEIGHT * pinball.mean(),
             "eye_state": _EYE_STATE_WEIGHT * surprise,
         }
+        if self._placings == 2:
+            losses["wobble"] = _WOBBLE_WEIGHT * _lengths(gap[0::2] - gap[1::2]).mean()
+        return losses
 
     def calibrate_uncertainty(self, network: DefaultGaze) -> None:
         """On new people the errors are a little larger than on those it was trained on."""
@@ -92,6 +112,10 @@ def predict(network: nn.Module, faces: NormalisedFaces) -> Tensors:
         network(*chunk) for chunk in zip(*(x.split(128) for x in inputs.values()), strict=True)
     ]
     return {name: torch.cat([chunk[name] for chunk in chunks]).cpu().numpy() for name in chunks[0]}
+
+
+def _lengths(vectors: Tensor) -> Tensor:
+    return (vectors.square().sum(1) + 1e-5).sqrt()
 
 
 def _directions(angles_rad: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """From stored faces to a network's inputs and labels, through the SDK's own warp and encoder."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from training.synthetic.face_set import PX_PER_MM, SIDE_PX, EyeState, FaceSet
 from training.synthetic.occluders import cover_elsewhere, cover_eyes
 
 _COVERED_ELSEWHERE_SHARE, _COVERED_EYES_SHARE = 0.15, 0.025
+_EYE_DRAG_MM = 1.4  # for each radian, as measured on renders
+_EYES_DOWN = np.array([(0, 1), (0, 1), (0, 0), (0, 0), (0, 0)])
 
 
 class Example(NamedTuple):
@@ -34,24 +37,38 @@ def clean_example(faces: FaceSet, index: int, spec: GazeSpec) -> Example:
 
 
 def augmented_example(
-    faces: FaceSet, index: int, spec: GazeSpec, rng: np.random.Generator, face_px: float = 0
+    faces: FaceSet, index: int, spec: GazeSpec, rng: np.random.Generator, placings: int = 1
 ) -> Example:
-    """A face as a poor camera shows it, placed as roughly as the follower places it."""
+    """A face as a poor camera shows it, placed as roughly as the follower places it.
+
+    It has a row for each of `placings`, all cut from one picture.
+    """
     truth, picture = faces.truth[index], faces.picture(index)
     landmarks_px, state = truth["landmarks_px"], truth["eye_state"]
     if rng.random() < _COVERED_ELSEWHERE_SHARE:
         picture = cover_elsewhere(picture, landmarks_px, rng)
     if rng.random() < _COVERED_EYES_SHARE:
         picture, state = cover_eyes(picture, landmarks_px, rng), EyeState.hidden
-    face_px = face_px or random_face_px(rng)
+    face_px = random_face_px(rng)
     picture = degrade(shrink(picture, face_px), rng)
 
     turned = 1 - truth["rotation"][2, 2]
     slip_px = PX_PER_MM * (0.55 + 18 / face_px + turned) * np.exp(rng.normal(0, 0.3))
-    landmarks_px = landmarks_px + slip_px * (rng.normal(size=(5, 2)) + rng.normal(size=2))
-    rotation = cv2.Rodrigues(np.radians(rng.normal(0, (3, 3, 1.8))))[0] @ truth["rotation"]
-    position_mm = truth["position_mm"] * np.exp(rng.normal(0, 0.05))
-    return _example(picture, truth, rotation, position_mm, landmarks_px, state, spec)
+    # The follower takes part of a vertical eye movement for a move of the whole eye.
+    landmarks_px = landmarks_px - _EYE_DRAG_MM * PX_PER_MM * eye_pitch_rad(truth) * _EYES_DOWN
+
+    def placed() -> Example:
+        slipped_px = landmarks_px + slip_px * (rng.normal(size=(5, 2)) + rng.normal(size=2))
+        rotation = cv2.Rodrigues(np.radians(rng.normal(0, (3, 3, 1.8))))[0] @ truth["rotation"]
+        position_mm = truth["position_mm"] * np.exp(rng.normal(0, 0.05))
+        return _example(picture, truth, rotation, position_mm, slipped_px, state, spec)
+
+    return placed() if placings == 1 else stack([placed() for _ in range(placings)])
+
+
+def eye_pitch_rad(truth: Any) -> float:
+    """How far the eyes are raised in the head, from a row of `TRUTH`."""
+    return -math.asin(truth["direction"] @ truth["rotation"][:, 1])
 
 
 def stack(examples: Sequence[Example]) -> Example:
