@@ -89,7 +89,7 @@ def test_profiles_beside_easy_faces(estimator, shared_data):
 
 def test_a_wrong_proposal_does_not_hide_the_right_one(estimator, sample, monkeypatch):
     finder = estimator.pipeline.finder
-    right = np.c_[finder.find(sample).rows[:2, :4], [3, 1.5]]
-    upside_down = right[1] * (1, 1, -1.2, -1.2, 0) + (0, 0, 0, 0, 2)
+    right = np.c_[finder.find(sample).rows[:2, :4], [4, 1.5]]
+    upside_down = right[1] * (1, 1, -1.2, -1.2, 0) + (0, 0, 0, 0, 3)
     monkeypatch.setattr(finder, "_propose", lambda _: np.array([right[0], upside_down, right[1]]))
     assert finder.find(sample).rows[:, :2] == pytest.approx(right[:, :2], abs=2)

@@ -21,7 +21,7 @@ from gazesdk.results import Face, Gaze, Head, Status
 SMALLEST_READABLE_FACE_PX = 18
 WIDEST_READABLE_TURN_DEG = 72
 # Below this, lids that seem closed are mostly lowered or narrow.
-_CLOSED_CHANCE = 0.8
+_CLOSED_CHANCE = 0.65
 _HIDDEN_CHANCE = 0.4
 
 

@@ -22,8 +22,6 @@ _CHUNK = 512
 _SHUT_OPENING, _OPEN_OPENING = 0.09, 0.14  # the gap between the lids over the eye's width
 _SURELY_HIDDEN, _SURELY_AT_LENS, _SURELY_ELSEWHERE = 0.8, 0.7, 0.1
 _MOST_UNCERTAINTY_DEG = 13
-# Most of the photographs are soft, so a network would take every sharp face for a render.
-_SHARP_COPIES, _EYE_BAND_PX = 3, (130, 36)
 _TO_LENS = np.array([0.0, 0, -1])
 # Pitch and yaw. The network reads a new person's pitch worse than their yaw.
 _LENS_SPREAD_IN_UNCERTAINTIES = np.array([0.8, 0.5])
@@ -56,17 +54,7 @@ def label_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -
     labels["eye_state"][shut] = EyeState.closed
     labels["eye_state"][hidden > _SURELY_HIDDEN] = EyeState.hidden
     others = (readable & (chances < _SURELY_ELSEWHERE)) | (labels["eye_state"] != EyeState.open)
-    sharpness = np.array([_sharpness(portraits, index) for index in indices])
-    copies = (2 * at_lens + others) * np.where(sharpness > np.median(sharpness), _SHARP_COPIES, 1)
-    return np.random.default_rng(0).permutation(labels.repeat(copies))
-
-
-def _sharpness(portraits: Portraits, index: int) -> float:
-    """Fine detail around the eyes, as a share of their contrast."""
-    middle_px = portraits.landmarks_px[index, :2].mean(0).tolist()
-    photo = portraits.photo(index, cv2.IMREAD_GRAYSCALE)
-    eyes = cv2.getRectSubPix(photo, _EYE_BAND_PX, middle_px).astype(np.float32)
-    return float(cv2.Laplacian(cv2.GaussianBlur(eyes, (0, 0), 0.7), -1).std() / (eyes.std() + 3))
+    return np.random.default_rng(0).permutation(labels.repeat(2 * at_lens + others))
 
 
 def chances_of_lens(

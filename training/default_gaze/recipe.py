@@ -29,28 +29,33 @@ from training.synthetic.face_set import FaceSet, write_faces
 from training.synthetic.reposed_photos import reposed_photos
 
 _EXAMPLES = 256
-_PITCH_GAIN = 1.13  # brings the slope on held-out renders above 0.9
 
 
 class Stage(NamedTuple):
-    """With `new_photos`, the network that the last stage left labels photographs afresh."""
+    """With `relabel`, the photographs are labelled by the network that the last stage left.
+
+    Without `photos`, a stage goes on with the last one's.
+    """
 
     name: str
     steps: int
     rate_share: float
     renders_a_batch: int
     photos_a_batch: int = 0
-    new_photos: int = 0
+    photos: int = 0
+    lowered_share: float = 0
+    relabel: bool = True
     pitch_gain: float = 1
     steady: bool = False
 
 
 STAGES = (
-    Stage("renders", 2000, 1.0, 96),
-    Stage("photos", 2500, 0.6, 60, 36, 24_000),
-    Stage("relabelled", 4000, 0.5, 46, 50, 40_000),
-    Stage("long", 18_500, 0.45, 44, 52, 100_000, _PITCH_GAIN),
-    Stage("steady", 2500, 0.1, 22, 26, 0, _PITCH_GAIN, steady=True),
+    Stage("renders", 4000, 1.0, 96),
+    Stage("photos", 4000, 0.6, 64, 32, 40_000),
+    Stage("relabelled", 6000, 0.6, 56, 40, 50_000),
+    Stage("lowered", 2500, 0.4, 60, 36, 40_000, 0.45, relabel=False),
+    Stage("long", 15_000, 0.6, 64, 32, 68_000, 0.6, relabel=False),
+    Stage("steady", 1100, 0.06, 28, 20, pitch_gain=1.13, steady=True),
 )
 
 
@@ -70,8 +75,13 @@ def default(assets: Path, output: Path, length: float, seed: int, workers: int) 
     renders, held_out = FaceSet(assets / RENDERS), FaceSet(assets / HELD_OUT_RENDERS)
     for number, stage in enumerate(STAGES):
         folder, sources = output / stage.name, [(renders, stage.renders_a_batch)]
-        if stage.new_photos:
-            photos = _photos(network, assets, folder, int(np.ceil(stage.new_photos * length)))
+        if stage.photos:
+            faces = int(np.ceil(stage.photos * length))
+            if stage.relabel:
+                labels = _labels(network, assets, folder, faces)
+            samples = partial(reposed_photos, assets, labels, stage.lowered_share)
+            write_faces(folder / "faces", faces, samples, workers=1)
+            photos = FaceSet(folder / "faces")
         if stage.photos_a_batch:
             sources.append((photos, stage.photos_a_batch))
         task = GazeTask(sources, held_out, stage.pitch_gain, stage.steady)
@@ -82,7 +92,6 @@ def default(assets: Path, output: Path, length: float, seed: int, workers: int) 
             muon_rate=0.015 * stage.rate_share,
             weight_decay=0.02,
             warmup_steps=30,
-            decay_fraction=0.85,
             max_gradient_norm=2,
             validate_every=1000,
             save_every=250,
@@ -102,11 +111,9 @@ def default(assets: Path, output: Path, length: float, seed: int, workers: int) 
     click.echo(f"Next: python -m export.onnx {path}")
 
 
-def _photos(network: DefaultGaze, assets: Path, folder: Path, faces: int) -> FaceSet:
+def _labels(network: DefaultGaze, assets: Path, folder: Path, faces: int) -> np.ndarray:
     def label() -> np.ndarray:
         portraits = Portraits(assets)
         return label_portraits(network, portraits, portraits.training[:faces])
 
-    labels = kept_labels(folder / "labels.npy", label)
-    write_faces(folder / "faces", faces, partial(reposed_photos, assets, labels), workers=1)
-    return FaceSet(folder / "faces")
+    return kept_labels(folder / "labels.npy", label)

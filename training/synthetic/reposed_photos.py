@@ -28,7 +28,7 @@ _POSITION_MM = np.array([0, 0, _DISTANCE_MM], float)
 _TURN_SPREAD_DEG = (15, 19)
 _WIDEST_POSE_DEG = (42, 55)
 _UNTURNED_SHARE = 0.12
-_LOWERED_SHARE, _LOWERED_DEG = 0.5, (2, 24)
+_LOWERED_DEG = (2, 24)
 _SURFACE_POINTS = 468  # the rest are irises
 _OVAL = (10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67)
 # Rings around the face carry hair, ears and neck: how much wider, and how much further back.
@@ -78,17 +78,24 @@ class Reposer:
         return np.concatenate([points_mm, *rings_mm])
 
 
-def reposed_photos(assets: Path, labels: Floats, shard: int) -> Iterator[Sample]:
+def reposed_photos(
+    assets: Path, labels: Floats, lowered_share: float, shard: int
+) -> Iterator[Sample]:
     """Faces for the rows of `labels` in order, starting over when they run out.
 
-    In half of those that do not look down already, the eyes are lowered first.
+    In `lowered_share` of those that do not look down already, the eyes are lowered first.
     """
     reposer, rng = _reposer(assets), np.random.default_rng(shard)
     for row in count(shard * SHARD_FACES):
         index, direction, state = labels[row % len(labels)]
         portraits = reposer.portraits
         photo, rotation = portraits.photo(index), portraits.rotations[index]
-        if direction[1] <= 0 and state == EyeState.open and rng.random() < _LOWERED_SHARE:
+        if (
+            lowered_share
+            and direction[1] <= 0
+            and state == EyeState.open
+            and rng.random() < lowered_share
+        ):
             face = portraits.meshes_px[index], portraits.px_per_mm[index]
             wanted_rad = np.radians(rng.uniform(*_LOWERED_DEG))
             photo, lowered_rad = lower_eyes(photo, *face, wanted_rad, rng)

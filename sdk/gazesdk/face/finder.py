@@ -17,8 +17,8 @@ __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 
 # Weak proposals are mostly clutter and would double the time, so they get a look only where no
 # face has been found.
-STRONG_LOGIT, WEAK_LOGIT = -0.6, -1.5
-SURE_LOGIT, _MOST_SECOND_CHANCES = 1.0, 6
+STRONG_LOGIT, WEAK_LOGIT = 0.0, -1.5
+SURE_LOGIT, _MOST_SECOND_CHANCES = 2.0, 6
 ACCEPT_SCORE = 0.98  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
