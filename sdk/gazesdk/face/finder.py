@@ -19,7 +19,7 @@ __all__ = ["KEEP_SCORE", "FaceFinder", "Sightings"]
 # face has been found.
 STRONG_LOGIT, WEAK_LOGIT = 0.0, -1.5
 SURE_LOGIT, _MOST_SECOND_CHANCES = 2.0, 6
-ACCEPT_SCORE = 0.98  # for a new face
+ACCEPT_SCORE = 0.99  # for a new face
 KEEP_SCORE = 0.4  # for one that is being followed
 
 # A first look may be off the mark, so it takes less to be looked at again.
