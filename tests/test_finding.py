@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
@@ -93,3 +95,11 @@ def test_a_wrong_proposal_does_not_hide_the_right_one(estimator, sample, monkeyp
     upside_down = right[1] * (1, 1, -1.2, -1.2, 0) + (0, 0, 0, 0, 3)
     monkeypatch.setattr(finder, "_propose", lambda _: np.array([right[0], upside_down, right[1]]))
     assert finder.find(sample).rows[:, :2] == pytest.approx(right[:, :2], abs=2)
+
+
+def test_a_weak_proposal_in_one_box_survives_clutter_in_the_next(estimator, sample, monkeypatch):
+    finder = estimator.pipeline.finder
+    weak, clutter = np.c_[finder.find(sample).rows[:1, :4], -1], np.array([[5, 5, 0.2, 0, 1]])
+    monkeypatch.setattr(finder, "_propose", Mock(side_effect=[weak.copy(), clutter]))
+    found = finder.find(sample, [(0, 0, 960, 380), (0, 0, 30, 30)])
+    assert found.rows[:, :2] == pytest.approx(weak[:, :2], abs=2)

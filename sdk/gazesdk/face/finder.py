@@ -74,9 +74,11 @@ class FaceFinder:
             if (part := image[top:bottom, left:right]).size:
                 batches.append(self._propose(part))
                 batches[-1][:, :2] += left, top
-        return np.concatenate(batches)
+        proposals = np.concatenate(batches)
+        return proposals[np.argsort(-proposals[:, SCORE])]
 
     def _faces_among(self, image: Pixels, proposals: Places, taken: Places) -> Floats:
+        """`proposals` come best first."""
         strong = proposals[proposals[:, SCORE] > STRONG_LOGIT]
         rows = self._verify(image, _thinned(strong, taken), taken)
         faces = np.concatenate([taken, rows])
