@@ -56,7 +56,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget everybody, for another video. Ids start again at 1."""
         self._clock, self._identities = Clock(), Identities()
-        self._sightings: Sightings | None = None  # a row for each of the tracks, if there are any
+        self._sightings = NO_SIGHTINGS  # a row for each of the tracks
         self._tracks: list[Track] = []
         self._shape: tuple[int, ...] = ()
         self._search_s = -inf
@@ -86,13 +86,13 @@ class Tracker:
         now_s = self._clock.advance(time_s)
         if shape != self._shape or self._clock.rewound:
             self._cut(shape)
-        if self._sightings is not None:
+        if self._tracks:
             self._follow(image, self._sightings)
         if boxes_px is not None:
             self._keep_within(boxes_px)
         if now_s >= self._search_s:
             self._search(image, boxes_px)
-        if self._sightings is None:
+        if not self._tracks:
             return []
 
         faces = self._pipeline.read(image, self._sightings, self._camera)
@@ -150,7 +150,7 @@ class Tracker:
 
     def _keep_within(self, boxes_px: Floats) -> None:
         """Give each face the caller's box that holds it, and let go of those that have none."""
-        if self._sightings is not None:
+        if self._tracks:
             indices = holding_boxes(self._sightings.boxes_px, boxes_px)
             self._sightings = self._sightings._replace(box_indices=indices)
             self._keep(np.flatnonzero(indices >= 0).tolist())
@@ -162,16 +162,14 @@ class Tracker:
     def _search(self, image: Pixels, boxes_px: Floats | None) -> None:
         now_s = self._clock.now_s
         self._search_s = now_s + _SEARCH_EVERY_S
-        if self._sightings is not None:
+        if self._tracks:
             boxes = self._sightings.boxes_px.tolist()
             crowded = {row for pair in close_pairs(boxes, _OVERLAP_SIZES) for row in pair}
             for row, track in enumerate(self._tracks):
                 # Overlapping faces pull each other's boxes about, so older glimpses say more.
                 if row not in crowded or now_s - track.last.time_s > MEMORY_S:
                     track.remember(glimpse(image, boxes[row], now_s))
-        self._admit(
-            image, self._pipeline.finder.find(image, boxes_px, self._sightings or NO_SIGHTINGS)
-        )
+        self._admit(image, self._pipeline.finder.find(image, boxes_px, self._sightings))
         if boxes_px is not None:
             self._empty_boxes = len(boxes_px) - len(self._tracks)
 
@@ -181,14 +179,13 @@ class Tracker:
         now_s = self._clock.now_s
         glimpses = [glimpse(image, box, now_s) for box in found.boxes_px.tolist()]
         self._tracks += self._identities.identify(glimpses, now_s)
-        known = self._sightings
-        self._sightings = found if known is None else Sightings.join([known, found])
+        self._sightings = Sightings.join([self._sightings, found])
 
     def _keep(self, rows: list[int]) -> None:
-        if self._sightings is None or len(rows) == len(self._tracks):
+        if len(rows) == len(self._tracks):
             return
         for row, track in enumerate(self._tracks):
             if row not in rows:
                 self._identities.lose(track, self._clock.now_s)
         self._tracks = [self._tracks[row] for row in rows]
-        self._sightings = self._sightings.select(np.array(rows)) if rows else None
+        self._sightings = self._sightings.select(rows)
