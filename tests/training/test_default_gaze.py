@@ -91,7 +91,7 @@ def test_the_pitch_gain_stretches_the_eyes_part_alone(raised_eyes):
     assert np.degrees(np.nanmean(angles_rad, 0)) == pytest.approx((40, 0), abs=0.5)
 
 
-def test_steadying_compares_two_cuts_of_each_picture(raised_eyes, network):
+def test_steadying_compares_two_shots_of_each_face(raised_eyes, network):
     task = GazeTask([(raised_eyes, 6)], raised_eyes, steady=True)
     inputs, angles_rad, states = to_device(task.batch(0, np.random.default_rng(0)), "cpu")
     assert (

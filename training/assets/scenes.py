@@ -8,7 +8,8 @@ import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
 from training.assets.folder import SCENES, require
-from training.assets.yunet import YuNet, kept_labels
+from training.assets.yunet import YuNet
+from training.kept_arrays import kept_array
 
 _SCENE_FACES = "scene_faces.npy"
 _MIN_SCORE = 0.6
@@ -43,5 +44,5 @@ def scene_faces(assets: Path) -> Floats:
         found = (yunet.faces(photo) for photo in scene_photos(assets))
         return np.concatenate([np.insert(rows, 0, index, 1) for index, rows in enumerate(found)])
 
-    rows = kept_labels(assets / _SCENE_FACES, label)
+    rows = kept_array(assets / _SCENE_FACES, label)
     return rows[(rows[:, -1] > _SURE_SCORE) | (rows[:, 3] < _SMALL_FACE_PX)]

@@ -1,13 +1,11 @@
 """YuNet as a labeller: it screens the scenes for faces and labels the profiles."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from gazesdk.arrays import Floats, Pixels
-from gazesdk.files import drafted
 from training.assets.folder import require
 
 YUNET = "yunet_n_dynamic.onnx"
@@ -24,12 +22,3 @@ class YuNet:
         self._network.setInputSize((photo.shape[1], photo.shape[0]))
         rows = self._network.detect(photo)[1]
         return np.empty((0, 15), np.float32) if rows is None else rows
-
-
-def kept_labels(path: Path, label: Callable[[], Floats]) -> Floats:
-    """The labels at `path`, made on first use."""
-    if not path.exists():
-        labels = label()
-        with drafted(path) as draft, draft.open("wb") as file:
-            np.save(file, labels)
-    return np.load(path)

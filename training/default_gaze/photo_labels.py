@@ -1,11 +1,14 @@
 """Gaze labels for photographs that have none, chosen with a network trained on renders."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from torch import nn
 from tqdm import tqdm
 
 from gazesdk.arrays import Floats, Tensors
+from gazesdk.errors import GazeError
 from gazesdk.geometry.camera import Intrinsics
 from gazesdk.geometry.directions import head_angles_rad, to_angles_rad, to_directions
 from gazesdk.geometry.head_model import HeadPoses
@@ -28,13 +31,41 @@ _LENS_SPREAD_IN_UNCERTAINTIES = np.array([0.8, 0.5])
 _ELSEWHERE_FROM_HEAD_DEG, _ELSEWHERE_SPREAD_DEG = np.array([-5, 0]), np.array([13, 17])
 
 
-def label_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -> Floats:
+def label_lens_lookers(network: nn.Module, portraits: Portraits, indices: Floats) -> Floats:
     """Rows of `LABEL` in random order, for the photographs of which the network is sure enough.
 
     Those who look into the lens have an exact label, and come twice. The others keep the network's
     own reading: without them, how far a photograph was turned would give its gaze away.
     """
-    answer = read_portraits(network, portraits, indices)
+    labels, readable, chances = _read_labels([network], portraits, indices)
+    at_lens = readable & (chances > _SURELY_AT_LENS)
+    labels["direction"][at_lens] = _TO_LENS
+    others = (readable & (chances < _SURELY_ELSEWHERE)) | (labels["eye_state"] != EyeState.open)
+    return _shuffled(labels.repeat(2 * at_lens + others))
+
+
+def label_by_committee(
+    networks: Sequence[nn.Module], portraits: Portraits, indices: Floats
+) -> Floats:
+    """Rows of `LABEL` in random order, with the networks' mean reading.
+
+    None is moved to the lens, so looks that just miss it are taught as well.
+    """
+    labels, readable, _ = _read_labels(networks, portraits, indices)
+    return _shuffled(labels[readable | (labels["eye_state"] != EyeState.open)])
+
+
+def _shuffled(labels: Floats) -> Floats:
+    if not len(labels):
+        raise GazeError("the network could label no portrait: give more, or a greater --length")
+    return np.random.default_rng(0).permutation(labels)
+
+
+def _read_labels(
+    networks: Sequence[nn.Module], portraits: Portraits, indices: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """A row of `LABEL` for each, whether its gaze can be read, and its chance of the lens."""
+    answer = read_portraits(networks, portraits, indices)
     _, closed, hidden = answer["eye_state"].T
     openings = portraits.eye_openings[indices]
     uncertainties_deg = np.degrees(answer["uncertainty_rad"])
@@ -44,17 +75,13 @@ def label_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -
     # The mesh tells a lowered lid from a shut one better than the network does.
     readable = (hidden < 0.5) & (openings > _OPEN_OPENING)
     readable &= uncertainties_deg < _MOST_UNCERTAINTY_DEG
-    at_lens = readable & (chances > _SURELY_AT_LENS)
-    shut = (closed > 0.5) & (openings < _SHUT_OPENING)
 
     labels = np.zeros(len(indices), LABEL)
     labels["portrait"] = indices
     labels["direction"] = to_directions(np.radians(angles_deg - bias_deg))
-    labels["direction"][at_lens] = _TO_LENS
-    labels["eye_state"][shut] = EyeState.closed
+    labels["eye_state"][(closed > 0.5) & (openings < _SHUT_OPENING)] = EyeState.closed
     labels["eye_state"][hidden > _SURELY_HIDDEN] = EyeState.hidden
-    others = (readable & (chances < _SURELY_ELSEWHERE)) | (labels["eye_state"] != EyeState.open)
-    return np.random.default_rng(0).permutation(labels.repeat(2 * at_lens + others))
+    return labels, readable, chances
 
 
 def chances_of_lens(
@@ -79,8 +106,8 @@ def chances_of_lens(
     return chances, bias_deg
 
 
-def read_portraits(network: nn.Module, portraits: Portraits, indices: Floats) -> Tensors:
-    """The network's outputs, and `direction` in the frame of a camera aimed at the face."""
+def read_portraits(networks: Sequence[nn.Module], portraits: Portraits, indices: Floats) -> Tensors:
+    """The networks' mean outputs, and `direction` in the frame of a camera aimed at the face."""
     chunks = []
     for first in tqdm(range(0, len(indices), _CHUNK), "reading portraits", unit_scale=_CHUNK):
         faces, cameras = [], []
@@ -101,7 +128,8 @@ def read_portraits(network: nn.Module, portraits: Portraits, indices: Floats) ->
             )
             faces.append(face)
             cameras.append(camera.rotations)
-        answer = predict(network, join_faces(faces))
+        answers = [predict(network, join_faces(faces)) for network in networks]
+        answer = {name: np.mean([one[name] for one in answers], 0) for name in answers[0]}
         answer["direction"] = (
             to_directions(answer["angles_rad"])[:, None] @ np.concatenate(cameras)
         )[:, 0]

@@ -26,7 +26,7 @@ class GazeTask:
     """`sources` pairs each set of faces with its number in a batch. The first has true labels.
 
     Unsure of a pitch, a network stays near the head's. `pitch_gain` stretches the labels' vertical
-    eye movements to make up for that. With `steady`, each picture is cut twice, and the two
+    eye movements to make up for that. With `steady`, each face is shot twice, and the two
     answers must agree.
     """
 
@@ -37,7 +37,7 @@ class GazeTask:
         pitch_gain: float = 1,
         steady: bool = False,
     ) -> None:
-        self._sources, self._pitch_gain, self._placings = sources, pitch_gain, 1 + steady
+        self._sources, self._pitch_gain, self._shots = sources, pitch_gain, 1 + steady
         rng = np.random.default_rng(0)
         self.validation = stack(
             [augmented_example(held_out, i, SPEC, rng) for i in range(len(held_out))]
@@ -54,7 +54,7 @@ class GazeTask:
         return encode(faces, SPEC), angles_rad, eye_state
 
     def _example(self, source: FaceSet, index: int, rng: np.random.Generator) -> Example:
-        example = augmented_example(source, index, SPEC, rng, self._placings)
+        example = augmented_example(source, index, SPEC, rng, self._shots)
         example.angles_rad[:, 0] += (self._pitch_gain - 1) * eye_pitch_rad(source.truth[index])
         return example
 
@@ -66,7 +66,7 @@ class GazeTask:
         error_rad = _lengths(gap)
         # The pinball loss, whose minimum is the quantile wanted.
         excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
-        true_rows = self._placings * self._sources[0][1]
+        true_rows = self._shots * self._sources[0][1]
         is_true = torch.arange(len(known), device=known.device) < true_rows
         coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)[known]
         pinball = torch.maximum(coverage * excess, (coverage - 1) * excess)
@@ -76,7 +76,7 @@ class GazeTask:
             "uncertainty": _UNCERTAINTY_WEIGHT * pinball.mean(),
             "eye_state": _EYE_STATE_WEIGHT * surprise,
         }
-        if self._placings == 2:
+        if self._shots == 2:
             losses["wobble"] = _WOBBLE_WEIGHT * _lengths(gap[0::2] - gap[1::2]).mean()
         return losses
 

@@ -14,7 +14,8 @@ from gazesdk.geometry.directions import head_rotations
 from gazesdk.geometry.head_model import LANDMARKS_MM
 from training.assets.folder import HELD_OUT_RENDERS, RENDERS, require
 from training.assets.portraits import HOLD_OUT_EVERY, Portraits
-from training.assets.yunet import YuNet, kept_labels
+from training.assets.yunet import YuNet
+from training.kept_arrays import kept_array
 from training.synthetic.face_set import PX_PER_MM, FaceSet
 
 _PROFILE_LANDMARKS = "profile_landmarks.npy"
@@ -65,7 +66,7 @@ def photographed_heads(assets: Path, held_out: bool) -> list[Head]:
     labels = portraits.landmarks_px[meshed], portraits.rotations[meshed]
     heads = _halved_heads(pictures(meshed), *labels, portraits.px_per_mm[meshed], 1.0)
 
-    landmarks_px = kept_labels(assets / _PROFILE_LANDMARKS, lambda: _label_rest(assets, portraits))
+    landmarks_px = kept_array(assets / _PROFILE_LANDMARKS, lambda: _label_rest(assets, portraits))
     rest = np.flatnonzero(np.isfinite(landmarks_px[:, 0, 0]))
     rest = rest[(rest % HOLD_OUT_EVERY == 0) == held_out]
     rotations, px_per_mm = fit_poses(landmarks_px[rest])

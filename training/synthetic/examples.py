@@ -37,11 +37,11 @@ def clean_example(faces: FaceSet, index: int, spec: GazeSpec) -> Example:
 
 
 def augmented_example(
-    faces: FaceSet, index: int, spec: GazeSpec, rng: np.random.Generator, placings: int = 1
+    faces: FaceSet, index: int, spec: GazeSpec, rng: np.random.Generator, shots: int = 1
 ) -> Example:
     """A face as a poor camera shows it, placed as roughly as the follower places it.
 
-    It has a row for each of `placings`, all cut from one picture.
+    It has a row for each of `shots`, which differ in light, noise and placing.
     """
     truth, picture = faces.truth[index], faces.picture(index)
     landmarks_px, state = truth["landmarks_px"], truth["eye_state"]
@@ -50,20 +50,19 @@ def augmented_example(
     if rng.random() < _COVERED_EYES_SHARE:
         picture, state = cover_eyes(picture, landmarks_px, rng), EyeState.hidden
     face_px = random_face_px(rng)
-    picture = degrade(shrink(picture, face_px), rng)
-
-    turned = 1 - truth["rotation"][2, 2]
-    slip_px = PX_PER_MM * (0.55 + 18 / face_px + turned) * np.exp(rng.normal(0, 0.3))
+    picture, turned = shrink(picture, face_px), 1 - truth["rotation"][2, 2]
     # The follower takes part of a vertical eye movement for a move of the whole eye.
     landmarks_px = landmarks_px - _EYE_DRAG_MM * PX_PER_MM * eye_pitch_rad(truth) * _EYES_DOWN
 
-    def placed() -> Example:
+    def shot() -> Example:
+        degraded = degrade(picture, rng)
+        slip_px = PX_PER_MM * (0.55 + 18 / face_px + turned) * np.exp(rng.normal(0, 0.3))
         slipped_px = landmarks_px + slip_px * (rng.normal(size=(5, 2)) + rng.normal(size=2))
         rotation = cv2.Rodrigues(np.radians(rng.normal(0, (3, 3, 1.8))))[0] @ truth["rotation"]
         position_mm = truth["position_mm"] * np.exp(rng.normal(0, 0.05))
-        return _example(picture, truth, rotation, position_mm, slipped_px, state, spec)
+        return _example(degraded, truth, rotation, position_mm, slipped_px, state, spec)
 
-    return placed() if placings == 1 else stack([placed() for _ in range(placings)])
+    return shot() if shots == 1 else stack([shot() for _ in range(shots)])
 
 
 def eye_pitch_rad(truth: Any) -> float:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from gazesdk.arrays import Floats, Pixels
 from gazesdk.errors import InputError
-from gazesdk.files import drafted
+from training.kept_arrays import save_array
 
 SIDE_PX = 256
 PX_PER_MM = 1.25
@@ -84,8 +84,7 @@ def write_faces(
 def _write_shard(path: Path, samples: Callable[[int], Iterator[Sample]], shard: int) -> None:
     pictures, truth = zip(*islice(samples(shard), SHARD_FACES), strict=True)
     np.save(_pictures_path(path), np.stack(pictures))
-    with drafted(path) as draft, draft.open("wb") as file:
-        np.save(file, np.array(list(truth), TRUTH))
+    save_array(path, np.array(list(truth), TRUTH))
 
 
 def _pictures_path(truth_path: Path) -> Path:
