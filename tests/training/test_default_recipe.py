@@ -12,7 +12,12 @@ from gazesdk.geometry.head_model import LANDMARKS_MM
 from training.__main__ import main
 from training.assets.portraits import _RIGID_POINTS_MM, LOWER_LIDS, UPPER_LIDS, Portraits
 from training.checkpoint import load_checkpoint
-from training.default_gaze.photo_labels import label_by_committee, label_lens_lookers
+from training.default_gaze.network import DefaultGaze
+from training.default_gaze.photo_labels import (
+    label_by_committee,
+    label_lens_lookers,
+    pitch_bias_rad,
+)
 from training.synthetic.face_set import TRUTH, EyeState, framing
 from training.synthetic.reposed_photos import _OVAL
 
@@ -90,6 +95,14 @@ def test_hidden_eyes_are_kept_and_no_labels_at_all_is_an_error(assets):
         label_by_committee([Reader(20, 30)], portraits, portraits.training)
 
 
+def test_centring_takes_out_a_bias_of_pitch(assets):
+    torch.manual_seed(0)
+    network, portraits = DefaultGaze().eval(), Portraits(assets)
+    before_rad = pitch_bias_rad(network, portraits, portraits.training)
+    network.shift_pitch(0.05 - before_rad)
+    assert pitch_bias_rad(network, portraits, portraits.training) == pytest.approx(0.05, abs=0.002)
+
+
 def test_the_recipe_runs_every_stage_and_resumes_to_the_same_weights(assets, tmp_path):
     output = tmp_path / "run"
 
@@ -103,7 +116,6 @@ def test_the_recipe_runs_every_stage_and_resumes_to_the_same_weights(assets, tmp
     weights = train()
     assert weights.isfinite().all()
     states = [path.read_bytes() for path in output.glob("**/state.safetensors")]
-    assert len(set(states)) == 7 + 2 * 3, "every stage of the network and its advisers"
-    for stage in "committee", "steady":
-        (output / stage / "state.safetensors").unlink()
+    assert len(set(states)) == 6 + 2 * 3, "every stage of the network and its advisers"
+    (output / "committee/state.safetensors").unlink()
     assert torch.equal(train(), weights)

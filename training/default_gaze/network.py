@@ -99,6 +99,10 @@ class DefaultGaze(nn.Module):
     def scale_uncertainty(self, factor: float) -> None:
         self.head[-1].get_parameter("bias")[2] += math.log(factor)
 
+    @torch.no_grad()
+    def shift_pitch(self, by_rad: float) -> None:
+        self.head[-1].get_parameter("bias")[0] += 2 * by_rad
+
     def forward(self, eyes: Tensor, halves: Tensor) -> dict[str, Tensor]:
         sides = torch.cat([self.eye(eyes), self.halves(halves)], 1).view(-1, 512)
         left, right = sides.chunk(2, 1)

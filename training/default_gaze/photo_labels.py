@@ -55,6 +55,17 @@ def label_by_committee(
     return _shuffled(labels[readable | (labels["eye_state"] != EyeState.open)])
 
 
+def pitch_bias_rad(network: nn.Module, portraits: Portraits, indices: Floats) -> float:
+    """How far above the lens the network puts those who look into it."""
+    answer = read_portraits([network], portraits, indices)
+    return float(np.radians(_fit_lens(answer, portraits.rotations[indices])[1][0]))
+
+
+def _fit_lens(answer: Tensors, heads: Floats) -> tuple[Floats, Floats]:
+    angles_rad = to_angles_rad(answer["direction"]), answer["uncertainty_rad"]
+    return chances_of_lens(*map(np.degrees, (*angles_rad, head_angles_rad(heads))))
+
+
 def _shuffled(labels: Floats) -> Floats:
     if not len(labels):
         raise GazeError("the network could label no portrait: give more, or a greater --length")
@@ -70,8 +81,7 @@ def _read_labels(
     openings = portraits.eye_openings[indices]
     uncertainties_deg = np.degrees(answer["uncertainty_rad"])
     angles_deg = np.degrees(to_angles_rad(answer["direction"]))
-    heads_deg = np.degrees(head_angles_rad(portraits.rotations[indices]))
-    chances, bias_deg = chances_of_lens(angles_deg, uncertainties_deg, heads_deg)
+    chances, bias_deg = _fit_lens(answer, portraits.rotations[indices])
     # The mesh tells a lowered lid from a shut one better than the network does.
     readable = (hidden < 0.5) & (openings > _OPEN_OPENING)
     readable &= uncertainties_deg < _MOST_UNCERTAINTY_DEG

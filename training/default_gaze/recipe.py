@@ -1,5 +1,6 @@
 """`python -m training train default`: renders first, then renders and re-posed photographs."""
 
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +20,7 @@ STAGES = (
     Stage("relabelled", 6000, 0.6, 56, 40, 50_000, "lens"),
     Stage("lowered", 2500, 0.4, 60, 36, 40_000, lowered_share=0.45),
     Stage("long", 15_000, 0.6, 64, 32, 68_000, lowered_share=0.6),
-    Stage("committee", 3000, 0.3, 48, 48, 50_000, "committee", lowered_share=0.4),
-    Stage("steady", 3500, 0.15, 24, 24, pitch_gain=1.17, steady=True),
+    Stage("committee", 6000, 0.3, 24, 24, 45_000, "committee", 0.4, pitch_gain=1.17, steady=True),
 )
 ADVISER_STAGES = (
     Stage("renders", 3300, 1.0, 96),
@@ -44,7 +44,7 @@ def default(assets: Path, output: Path, length: float, seed: int, workers: int) 
     """Train the default gaze network."""
     cv2.setNumThreads(1)
     run, path = StagedRun(assets, output, length, seed, workers), output / "default.safetensors"
-    advisers = [_adviser(run, number) for number in range(1, _ADVISERS + 1)]
+    advisers = [one for number in range(1, _ADVISERS + 1) for one in _adviser(run, number)]
     for network, task, error_deg in replace(run, advisers=advisers).train(STAGES):
         examples = encode(task.validation.faces, SPEC)
         info = CheckpointInfo(
@@ -59,8 +59,8 @@ def default(assets: Path, output: Path, length: float, seed: int, workers: int) 
     click.echo(f"Next: python -m export.onnx {path}")
 
 
-def _adviser(run: StagedRun, number: int) -> DefaultGaze:
-    """A network from another seed, which makes other mistakes on real faces."""
+def _adviser(run: StagedRun, number: int) -> list[DefaultGaze]:
+    """A network from another seed, after each stage: the early ones lean less towards the lens."""
     folder, seed = run.output / f"adviser-{number}", run.seed + number * _ADVISER_SEED_GAP
-    *_, last = replace(run, output=folder, seed=seed).train(ADVISER_STAGES)
-    return last.network
+    stages = replace(run, output=folder, seed=seed).train(ADVISER_STAGES)
+    return [deepcopy(finished.network) for finished in stages]

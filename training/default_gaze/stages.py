@@ -13,12 +13,18 @@ from gazesdk.arrays import Floats
 from training.assets.folder import HELD_OUT_RENDERS, RENDERS
 from training.assets.portraits import Portraits
 from training.default_gaze.network import DefaultGaze
-from training.default_gaze.photo_labels import label_by_committee, label_lens_lookers
+from training.default_gaze.photo_labels import (
+    label_by_committee,
+    label_lens_lookers,
+    pitch_bias_rad,
+)
 from training.default_gaze.task import GazeTask
 from training.kept_arrays import kept_array
 from training.loop import Schedule, fit
 from training.synthetic.face_set import FaceSet, write_faces
 from training.synthetic.reposed_photos import reposed_photos
+
+_CENTRING_PORTRAITS = 6000
 
 
 class Stage(NamedTuple):
@@ -76,6 +82,8 @@ class StagedRun:
             history = fit(
                 network, task, self._schedule(stage, number), folder, workers=self.workers
             )
+            if stage.pitch_gain != 1:
+                self._centre(network)
             task.calibrate_uncertainty(network)
             yield Finished(network, task, history[-1]["error_deg"])
 
@@ -85,6 +93,12 @@ class StagedRun:
         if stage.labels == "committee":
             return label_by_committee([network, *self.advisers], portraits, indices)
         return label_lens_lookers(network, portraits, indices)
+
+    def _centre(self, network: DefaultGaze) -> None:
+        """Stretched labels raise the mean pitch on real faces, whose heads mostly tilt down."""
+        portraits = Portraits(self.assets)
+        indices = portraits.training[:_CENTRING_PORTRAITS]
+        network.shift_pitch(-pitch_bias_rad(network, portraits, indices))
 
     def _schedule(self, stage: Stage, number: int) -> Schedule:
         return Schedule(
