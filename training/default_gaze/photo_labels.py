@@ -58,12 +58,16 @@ def label_by_committee(
 def pitch_bias_rad(network: nn.Module, portraits: Portraits, indices: Floats) -> float:
     """How far above the lens the network puts those who look into it."""
     answer = read_portraits([network], portraits, indices)
-    return float(np.radians(_fit_lens(answer, portraits.rotations[indices])[1][0]))
+    _, bias_deg = _fit_lens(answer, portraits.rotations[indices])
+    return float(np.radians(bias_deg[0]))
 
 
 def _fit_lens(answer: Tensors, heads: Floats) -> tuple[Floats, Floats]:
-    angles_rad = to_angles_rad(answer["direction"]), answer["uncertainty_rad"]
-    return chances_of_lens(*map(np.degrees, (*angles_rad, head_angles_rad(heads))))
+    return chances_of_lens(
+        np.degrees(to_angles_rad(answer["direction"])),
+        np.degrees(answer["uncertainty_rad"]),
+        np.degrees(head_angles_rad(heads)),
+    )
 
 
 def _shuffled(labels: Floats) -> Floats:

@@ -28,7 +28,7 @@ _CENTRING_PORTRAITS = 6000
 
 
 class Stage(NamedTuple):
-    """Without `photos`, a stage goes on with the last one's faces; without `labels`, its labels.
+    """Without `labels`, a stage makes its `photos` from the last one's labels.
 
     New labels come from the network as the last stage left it, alone or in a committee.
     """
@@ -75,9 +75,7 @@ class StagedRun:
             if stage.photos:
                 samples = partial(reposed_photos, self.assets, labels, stage.lowered_share)
                 write_faces(folder / "faces", self._scaled(stage.photos), samples, workers=1)
-                photos = FaceSet(folder / "faces")
-            if stage.photos_a_batch:
-                sources.append((photos, stage.photos_a_batch))
+                sources.append((FaceSet(folder / "faces"), stage.photos_a_batch))
             task = GazeTask(sources, held_out, stage.pitch_gain, stage.steady)
             history = fit(
                 network, task, self._schedule(stage, number), folder, workers=self.workers

@@ -87,7 +87,7 @@ class Tracker:
         if shape != self._shape or self._clock.rewound:
             self._cut(shape)
         if self._tracks:
-            self._follow(image, self._sightings)
+            self._follow(image)
         if boxes_px is not None:
             self._keep_within(boxes_px)
         if now_s >= self._search_s:
@@ -128,9 +128,9 @@ class Tracker:
             track.rescale(shape[1] / self._shape[1], shape[0] / self._shape[0])
         self._shape, self._search_s = shape, -inf
 
-    def _follow(self, image: Pixels, sightings: Sightings) -> None:
-        self._sightings = sightings = self._pipeline.finder.follow(image, sightings)
-        scores = sightings.scores.tolist()
+    def _follow(self, image: Pixels) -> None:
+        self._sightings = self._pipeline.finder.follow(image, self._sightings)
+        scores = self._sightings.scores.tolist()
         rows = [row for row, score in enumerate(scores) if score >= KEEP_SCORE]
         if len(rows) < len(scores):
             self._keep(rows)
