@@ -82,7 +82,7 @@ def package(
         if faster:
             files["int8_graph"] = faster
     record = NetworkRecord(
-        macs=sum(graph.layer_macs(inputs).values()),
+        macs=sum(graph.macs(inputs).values()),
         inputs=_types(graph.frame.graph.input, inputs),
         outputs=_types(graph.frame.graph.output, outputs),
         files={

@@ -116,13 +116,18 @@ class Graph:
                     ranges[name] = float(values.min(initial=low)), float(values.max(initial=high))
         return ranges
 
-    def layer_macs(self, inputs: Tensors) -> dict[str, int]:
-        """Multiply-adds of each layer, for one row."""
-        tensors = next(self.trace(take(inputs, slice(1))))
-        return {
-            name: tensors[name].size * self.constants[node.input[1]].size // tensors[name].shape[1]
-            for name, node in self.layers().items()
-        }
+    def macs(self, inputs: Tensors) -> dict[str, int]:
+        """Multiply-adds for one row, of each convolution and matrix product, by its output."""
+        tensors = next(self.trace(take(inputs, slice(1)))) | self.constants
+        macs = {}
+        for node in self.nodes:
+            if node.op_type in ("Conv", "Gemm", "MatMul"):
+                left, right, result = (tensors[name] for name in (*node.input[:2], node.output[0]))
+                terms = (
+                    left.shape[-1] if node.op_type == "MatMul" else right.size // result.shape[1]
+                )
+                macs[node.output[0]] = result.size * terms
+        return macs
 
     def _pieces(self, inputs: Tensors) -> Iterator[Tensors]:
         step = self.frame.graph.input[0].type.tensor_type.shape.dim[0].dim_value or _ROWS_A_RUN

@@ -37,7 +37,8 @@ def lower(
     for_cpu: bool = False,
 ) -> Lowered:
     """The graph in `precision`, holding parity on each of `checks`, or an ExportError."""
-    macs, aim = graph.layer_macs(checks[0].inputs), _CPU_AIM if for_cpu else _AIM
+    all_macs, aim = graph.macs(checks[0].inputs), _CPU_AIM if for_cpu else _AIM
+    macs = {name: all_macs[name] for name in graph.layers()}
 
     def convert(layers: Collection[str]) -> Graph:
         if precision == "int8":

@@ -8,11 +8,13 @@ from click.testing import CliRunner
 from scipy.fft import dctn, idctn
 from skimage.metrics import structural_similarity
 
+from gazesdk.bundle import load_bundle
 from tests.training import written_sets
 from training.__main__ import main
 from training.datasets.opening import open_set
 from training.loop import Schedule, fit
 from training.models.linear_maps import HighPass
+from training.models.listing import cost
 from training.recipes import channel_selection, haze, haze_tasks
 from training.recipes.feed import Feed, plain_batches
 from training.recipes.run import Run
@@ -64,6 +66,12 @@ def test_all_43_models_are_listed_with_the_published_sizes():
         name: models[name]["parameters"] for name in PUBLISHED_PARAMETERS
     } == PUBLISHED_PARAMETERS
     assert round(models["alexnet-lc-fd3"]["macs"] / 1e6) == 213
+
+
+@pytest.mark.parametrize("name", ["default", "haze-lite"])
+def test_a_bundle_states_the_multiply_adds_that_pytorch_counts(name):
+    stated = load_bundle(name).networks["gaze"].record.macs
+    assert stated == pytest.approx(cost(name)["macs"], rel=0.01)
 
 
 @pytest.mark.parametrize("name", ["alexnet-lc-fd3", "alexnet-lc-fdd7", "resnet18-lc-fd1"])
