@@ -1,8 +1,8 @@
 """The one training loop: seeded per step, resumable, on a CPU, a GPU or under `torchrun`."""
 
-from collections import defaultdict, deque
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from gazesdk.errors import GazeError
 from training import hardware
+from training.ahead import made_ahead
 from training.checkpoint import load_weights
 from training.optimisers import make_optimisers
 from training.run_folder import History, RunFolder
@@ -23,10 +24,11 @@ __all__ = ["Schedule", "Stepper", "Task", "fit"]
 
 
 class Task(Protocol):
-    """What a network is taught. Two members are optional:
+    """What a network is taught. Three members are optional:
 
     `frozen(network, step)` lists modules whose weights and statistics that step must not change.
     `identity` is a string; a run is not resumed by a task with another one.
+    `forked` is true if its workers should be processes, not threads.
     """
 
     def batch(self, step: int, rng: np.random.Generator, /) -> Any:
@@ -45,7 +47,7 @@ def fit(
     """Train in place, going on from `folder`'s state if it has one.
 
     Returns a row for each validation: `step`, the mean of each loss as `loss_<name>`, and the
-    task's figures. The network ends on the CPU in evaluation mode. `workers` threads make
+    task's figures. The network ends on the CPU in evaluation mode. `workers` make
     batches ahead, for a task whose `batch` is thread-safe.
     """
     device = hardware.training_device()
@@ -95,16 +97,7 @@ def _batches(task: Task, schedule: Schedule, first: int, workers: int) -> Iterat
         return task.batch(step, _generator(schedule, step, 0))
 
     steps = range(first, schedule.steps)
-    if not workers:
-        yield from map(make, steps)
-        return
-    with ThreadPoolExecutor(workers) as pool:
-        ahead: deque[Future[Any]] = deque()
-        for step in steps:
-            ahead.append(pool.submit(make, step))
-            if len(ahead) > workers:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+    return made_ahead(make, steps, workers, getattr(task, "forked", False))
 
 
 class Stepper:
@@ -125,12 +118,12 @@ class Stepper:
         with torch.autocast(self.device.type, self.precision, self.precision != torch.float32):
             losses = self.task.losses(self.network, hardware.to_device(batch, self.device))
         values = torch.stack([loss.float() for loss in losses.values()])
-        if not values.isfinite().all():
-            shown = dict(zip(losses, values.tolist(), strict=True))
+        shown = dict(zip(losses, values.tolist(), strict=True))
+        if not all(map(math.isfinite, shown.values())):
             raise GazeError(f"training diverged at step {step}: the losses are {shown}")
         self.scaler.scale(values.sum()).backward()  # type: ignore[no-untyped-call]
         self._descend(step)
-        return dict(zip(losses, values.tolist(), strict=True))
+        return shown
 
     def validate(self) -> dict[str, float]:
         hardware.average_over_processes(self._moving_statistics())

@@ -57,7 +57,7 @@ test_people_option = click.option(
 )
 seed_option = click.option("--seed", type=click.IntRange(0), default=0)
 workers_option = click.option(
-    "--workers", type=click.IntRange(0, 64), default=2, help="Threads that make batches ahead."
+    "--workers", type=click.IntRange(0, 64), default=2, help="How many make batches ahead."
 )
 imagenet_option = click.option(
     "--imagenet", type=FILE, help="ResNet-18 weights (safetensors) to start the backbones from."

@@ -61,6 +61,22 @@ def test_a_killed_run_ends_with_the_same_weights(tmp_path):
     assert same_weights(whole, resumed)
 
 
+def test_forked_workers_give_the_same_weights_and_plain_errors(tmp_path):
+    alone, helped, task = small_network(), small_network(), Sums()
+    task.forked = True
+    fit(alone, Sums(), SCHEDULE, tmp_path / "alone")
+    fit(helped, task, SCHEDULE, tmp_path / "helped", workers=2)
+    assert task.steps == []
+    assert same_weights(alone, helped)
+
+    def fail(step, rng):
+        raise InputError("a.jpg is not a picture")
+
+    task.batch = fail
+    with pytest.raises(InputError, match=r"^a\.jpg is not a picture$"):
+        fit(helped, task, SCHEDULE, tmp_path / "failed", workers=2)
+
+
 def test_a_folder_of_another_run_is_refused(tmp_path):
     fit(small_network(), Sums(), Schedule(steps=2), tmp_path)
     with pytest.raises(InputError, match="seed was 0 and is now 1"):

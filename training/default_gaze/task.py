@@ -30,6 +30,8 @@ class GazeTask:
     answers must agree.
     """
 
+    forked = True
+
     def __init__(
         self,
         sources: Sequence[tuple[FaceSet, int]],
@@ -61,14 +63,13 @@ class GazeTask:
     def losses(self, network: nn.Module, batch: Any) -> dict[str, Tensor]:
         inputs, angles_rad, eye_state = batch
         answer = network(*inputs.values())
-        known = angles_rad[:, 0].isfinite()
+        known = angles_rad[:, 0].isfinite().nonzero()[:, 0]  # a mask makes a GPU wait at each use
         gap = _directions(answer["angles_rad"][known]) - _directions(angles_rad[known])
         error_rad = _lengths(gap)
         # The pinball loss, whose minimum is the quantile wanted.
         excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
-        true_rows = self._shots * self._sources[0][1]
-        is_true = torch.arange(len(known), device=known.device) < true_rows
-        coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)[known]
+        is_true = known < self._shots * self._sources[0][1]
+        coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)
         pinball = torch.maximum(coverage * excess, (coverage - 1) * excess)
         surprise = nn.functional.nll_loss((answer["eye_state"] + 1e-6).log(), eye_state)
         losses = {
