@@ -22,7 +22,8 @@ from training.synthetic.reposed_photos import LABEL
 
 _DISTANCE_MM = 1200
 _CHUNK = 512
-_SHUT_OPENING, _OPEN_OPENING = 0.09, 0.14  # the gap between the lids over the eye's width
+# The gap between the lids over the eye's width. Between the two, shut and lowered lids are mixed.
+_SHUT_OPENING, _OPEN_OPENING = 0.075, 0.105
 _SURELY_HIDDEN, _SURELY_AT_LENS, _SURELY_ELSEWHERE = 0.8, 0.7, 0.1
 _MOST_UNCERTAINTY_DEG = 13
 _TO_LENS = np.array([0.0, 0, -1])

@@ -19,6 +19,7 @@ from training.default_gaze.photo_labels import (
     pitch_bias_rad,
 )
 from training.default_gaze.task import GazeTask
+from training.hardware import training_device
 from training.kept_arrays import kept_array
 from training.loop import Schedule, fit
 from training.synthetic.face_set import FaceSet, write_faces
@@ -74,7 +75,9 @@ class StagedRun:
                 labels = kept_array(folder / "labels.npy", partial(self._labels, network, stage))
             if stage.photos:
                 samples = partial(reposed_photos, self.assets, labels, stage.lowered_share)
-                write_faces(folder / "faces", self._scaled(stage.photos), samples, workers=1)
+                write_faces(
+                    folder / "faces", self._scaled(stage.photos), samples, self.workers or 1
+                )
                 sources.append((FaceSet(folder / "faces"), stage.photos_a_batch))
             task = GazeTask(sources, held_out, stage.pitch_gain, stage.steady)
             history = fit(
@@ -88,9 +91,10 @@ class StagedRun:
     def _labels(self, network: DefaultGaze, stage: Stage) -> Floats:
         portraits = Portraits(self.assets)
         indices = portraits.training[: self._scaled(stage.photos)]
+        readers = [one.to(training_device()) for one in (network, *self.advisers)]
         if stage.labels == "committee":
-            return label_by_committee([network, *self.advisers], portraits, indices)
-        return label_lens_lookers(network, portraits, indices)
+            return label_by_committee(readers, portraits, indices)
+        return label_lens_lookers(readers[0], portraits, indices)
 
     def _centre(self, network: DefaultGaze) -> None:
         """Stretched labels raise the mean pitch on real faces, whose heads mostly tilt down."""
