@@ -71,6 +71,8 @@ def main(
         offered["accuracy"] = _call("accuracy.compare", sorted(photos.glob("*.zip")), models, intel)
     if assets:
         offered["training"] = _call("training_rates.measure", assets, rounds)
+    if "papers-gpu" in parts:  # only when named: most machines have no GPU
+        offered["papers-gpu"] = _call("papers.compare_on_gpu", papers, rounds)
     if unknown := set(parts) - set(offered):
         raise click.UsageError(
             f"got {unknown.pop()}; with these folders, expected {', '.join(offered)}"
