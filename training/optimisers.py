@@ -47,16 +47,16 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
+        kept_share = 1 - group["lr"] * group["weight_decay"]
         by_shape = defaultdict(list)
         for weight in group["params"]:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
         for weights in by_shape.values():
             updates = orthogonalise(torch.stack([self._look_ahead(w).flatten(1) for w in weights]))
-            gain = max(1.0, updates.shape[1] / updates.shape[2]) ** 0.5
+            updates *= group["lr"] * max(1.0, updates.shape[1] / updates.shape[2]) ** 0.5
             for weight, update in zip(weights, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * gain)
+                weight.mul_(kept_share).sub_(update.reshape(weight.shape))
 
     def _look_ahead(self, weight: Any) -> Tensor:
         state = self.state[weight]

@@ -12,6 +12,7 @@ from gazesdk.bundle import load_bundle
 from tests.training import written_sets
 from training.__main__ import main
 from training.datasets.opening import open_set
+from training.hardware import training_device
 from training.loop import Schedule, fit
 from training.models.linear_maps import HighPass
 from training.models.listing import cost
@@ -92,7 +93,12 @@ def test_haze_net_overfits_a_batch(data, tmp_path):
     task = haze_tasks.AlternatingTask(network, feed, feed, "", 0.1, sr_share=0)
     before = task.validate(network.eval())
     pictures = haze_tasks.SuperResolutionTask(network, feed, feed, "")
-    fit(network.enlarger, pictures, Schedule(steps=30, rate=4e-3), tmp_path / "sr")
+    fit(
+        network.to(training_device()).enlarger,
+        pictures,
+        Schedule(steps=30, rate=4e-3),
+        tmp_path / "sr",
+    )
     fit(
         network,
         task,

@@ -30,7 +30,7 @@ class GazeTask:
     answers must agree.
     """
 
-    forked = True
+    forked = replayable = True
 
     def __init__(
         self,
@@ -63,22 +63,23 @@ class GazeTask:
     def losses(self, network: nn.Module, batch: Any) -> dict[str, Tensor]:
         inputs, angles_rad, eye_state = batch
         answer = network(*inputs.values())
-        known = angles_rad[:, 0].isfinite().nonzero()[:, 0]  # a mask makes a GPU wait at each use
-        gap = _directions(answer["angles_rad"][known]) - _directions(angles_rad[known])
+        known = angles_rad[:, 0].isfinite()
+        gap = _directions(answer["angles_rad"]) - _directions(angles_rad.nan_to_num())
         error_rad = _lengths(gap)
         # The pinball loss, whose minimum is the quantile wanted.
-        excess = error_rad.detach().log() - answer["uncertainty_rad"][known].log()
-        is_true = known < self._shots * self._sources[0][1]
-        coverage = torch.where(is_true, _COVERAGE, _CHOSEN_COVERAGE)
+        excess = error_rad.detach().log() - answer["uncertainty_rad"].log()
+        coverage = torch.full_like(excess, _CHOSEN_COVERAGE)
+        coverage[: self._shots * self._sources[0][1]].fill_(_COVERAGE)
         pinball = torch.maximum(coverage * excess, (coverage - 1) * excess)
         surprise = nn.functional.nll_loss((answer["eye_state"] + 1e-6).log(), eye_state)
         losses = {
-            "gaze": error_rad.mean(),
-            "uncertainty": _UNCERTAINTY_WEIGHT * pinball.mean(),
+            "gaze": _mean_of(error_rad, known),
+            "uncertainty": _UNCERTAINTY_WEIGHT * _mean_of(pinball, known),
             "eye_state": _EYE_STATE_WEIGHT * surprise,
         }
         if self._shots == 2:
-            losses["wobble"] = _WOBBLE_WEIGHT * _lengths(gap[0::2] - gap[1::2]).mean()
+            wobble_rad = _lengths(gap[0::2] - gap[1::2])
+            losses["wobble"] = _WOBBLE_WEIGHT * _mean_of(wobble_rad, known[0::2])
         return losses
 
     def calibrate_uncertainty(self, network: DefaultGaze) -> None:
@@ -113,6 +114,11 @@ def predict(network: nn.Module, faces: NormalisedFaces) -> Tensors:
         network(*chunk) for chunk in zip(*(x.split(128) for x in inputs.values()), strict=True)
     ]
     return {name: torch.cat([chunk[name] for chunk in chunks]).cpu().numpy() for name in chunks[0]}
+
+
+def _mean_of(values: Tensor, chosen: Tensor) -> Tensor:
+    """Indexing by the mask would make the step's shapes vary."""
+    return (values * chosen).sum() / chosen.sum()
 
 
 def _lengths(vectors: Tensor) -> Tensor:
