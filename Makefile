@@ -1,13 +1,14 @@
-# Each target sets up what it needs in .venv. It takes Python 3.10 or newer and a C++17 compiler.
-PYTHON ?= python3
+# Each target sets up what it needs in .venv. It takes Python and a C++17 compiler.
+JETSON := $(findstring tegra,$(shell uname -r))
+# ONNX Runtime has no build for a newer Python than this one. A Jetson keeps JetPack's.
+WANTED_PYTHON := python$(if $(JETSON),3,$(shell cat .python-version))
+PYTHON ?= $(shell $(WANTED_PYTHON) -c '' 2> /dev/null && echo $(WANTED_PYTHON) || echo python3)
 VENV ?= .venv
-TORCH ?= torch==2.13.0
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard cpp_ext/* cpp_ext/bindings/*)
 CPP_FILES := $(wildcard cpp_ext/*.cpp cpp_ext/*.h cpp_ext/bindings/* tests/cpp_ext/*.cpp)
-JETSON := $(findstring tegra,$(shell uname -r))
 
 .PHONY: demo test lint format check-wheel
 .NOTPARALLEL:
@@ -45,7 +46,7 @@ $(VENV)/.runtime: $(BUILD_INPUTS) | $(BIN)/pip
 
 $(VENV)/.dev: $(BUILD_INPUTS) | $(BIN)/pip
 	@echo "Installing gazesdk, PyTorch and the test tools into $(VENV) ..."
-	$(INSTALL) --editable '.[dev]' '$(TORCH)'
+	$(INSTALL) --editable '.[dev]'
 	@$(complete_libraries)
 	@touch $@ $(VENV)/.runtime
 

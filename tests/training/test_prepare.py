@@ -52,3 +52,24 @@ def test_a_missing_original_names_its_option(tmp_path, originals):
     )
     assert result.exit_code == 1
     assert "give --portraits" in result.output
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+def test_labelling_takes_the_first_older_python_that_runs(tmp_path, originals, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    script(tmp_path / "python3.12", "exit 127")
+    command = [str(word) for word in ("prepare", "--assets", tmp_path / "a", *originals)]
+    refused = CliRunner().invoke(main, command)
+    assert refused.exit_code == 1
+    assert "needs one of python3.12, python3.11, python3.10" in refused.output
+
+    script(tmp_path / "logger", f'echo "$@" >> {tmp_path}/calls')
+    script(tmp_path / "python3.11", f"/bin/mkdir $4/bin; /bin/cp {tmp_path}/logger $4/bin/python")
+    assert CliRunner().invoke(main, command).exit_code == 0
+    installed, labelled = (tmp_path / "calls").read_text().splitlines()
+    assert "mediapipe==0.10.21" in installed
+    assert labelled.endswith(f"mesh_labeller.py {tmp_path}/a/fairface.zip {tmp_path}/a/meshes")

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from training.assets.originals import pack_head, pack_pictures
 from training.assets.yunet import YUNET
 
 _MEDIAPIPE = "mediapipe==0.10.21"  # the last release with its models inside
+_MEDIAPIPE_PYTHONS = ("python3.12", "python3.11", "python3.10")
 _SOURCE = click.Path(exists=True, path_type=Path)
 
 
@@ -61,17 +61,23 @@ def _is_labelled(assets: Path) -> bool:
 
 
 def _label(assets: Path) -> None:
-    click.echo(f"installing {_MEDIAPIPE} into a temporary environment")
+    labeller = Path(__file__).with_name("mesh_labeller.py")
     with tempfile.TemporaryDirectory() as folder:
-        python, labeller = (
-            Path(folder, "bin", "python"),
-            Path(__file__).with_name("mesh_labeller.py"),
-        )
+        python = _mediapipe_environment(folder)
+        click.echo(f"installing {_MEDIAPIPE} into a temporary environment")
         try:
-            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
             subprocess.run([python, "-m", "pip", "install", "--quiet", _MEDIAPIPE], check=True)
             subprocess.run([python, labeller, assets / PORTRAITS, assets / MESHES], check=True)
         except subprocess.CalledProcessError as error:
-            raise GazeError(
-                f"labelling failed (MediaPipe needs Python 3.12 or older): {error}"
-            ) from error
+            raise GazeError(f"labelling failed: {error}") from error
+
+
+def _mediapipe_environment(folder: str) -> Path:
+    # A version manager's shim is on the path whether or not it runs.
+    for python in filter(None, map(shutil.which, _MEDIAPIPE_PYTHONS)):
+        made = subprocess.run([python, "-m", "venv", "--clear", folder], capture_output=True)
+        if made.returncode == 0:
+            return Path(folder, "bin", "python")
+    raise GazeError(
+        f"{_MEDIAPIPE} needs one of {', '.join(_MEDIAPIPE_PYTHONS)} on the path, with venv"
+    )
