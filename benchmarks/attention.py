@@ -172,8 +172,8 @@ def calibration(estimator: Estimator, studio: Studio, people: int) -> Figures:
         row = []
         for shift_mm in (0, 100 * np.r_[np.eye(3), -np.eye(3)][index % 6]):
             errors_deg = []
-            for spot in studio.rng.random((15, 2)).tolist():
-                moment = studio.glance(SEAT_MM + shift_mm, screen.position_mm(*spot))
+            for across, down in studio.rng.random((15, 2)).tolist():
+                moment = studio.glance(SEAT_MM + shift_mm, screen.position_mm(across, down))
                 face = video.hold(studio.render((person, moment))[0], 8)[-1]
                 if face and face.gaze:
                     gaze = profile.correct(face.gaze, face.head) if profile else face.gaze

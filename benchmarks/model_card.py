@@ -61,7 +61,8 @@ def slopes(estimator: Estimator, renderer: Renderer, people: int) -> None:
                 if gaze := _gaze(estimator, _frame(renderer, person, moment)[0]):
                     pairs.append(((gaze.pitch_deg, gaze.yaw_deg), angles_deg))
             if pairs:
-                answer, truth = (np.array(pairs) - np.mean(pairs, 0)).swapaxes(0, 1)
+                pairs_deg = np.array(pairs)
+                answer, truth = (pairs_deg - pairs_deg.mean(0)).swapaxes(0, 1)
                 answers.extend(answer)
                 truths.extend(truth)
         pitch, yaw = np.multiply(answers, truths).sum(0) / np.square(truths).sum(0)

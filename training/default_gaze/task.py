@@ -50,7 +50,7 @@ class GazeTask:
             [
                 self._example(source, index, rng)
                 for source, count in self._sources
-                for index in rng.integers(len(source), size=count)
+                for index in rng.integers(len(source), size=count).tolist()
             ]
         )
         return encode(faces, SPEC), angles_rad, eye_state

@@ -58,7 +58,7 @@ def finding(assets: Path, model: str, faces: int) -> None:
 def photo_figures(finder: FaceFinder, assets: Path, count: int) -> dict[str, float]:
     """`found` is over the photos that MediaPipe labelled; `profiles_found`, over the others."""
     portraits = Portraits(assets)
-    indices = portraits.held_out[:count]
+    indices = portraits.held_out[:count].tolist()
     photos = [portraits.photo(index) for index in indices]
     figures, errors_mm = {}, []
     for name, spoil in CONDITIONS.items():
@@ -69,7 +69,7 @@ def photo_figures(finder: FaceFinder, assets: Path, count: int) -> dict[str, flo
                 off_px = _eye_errors_px(found.landmarks_px, portraits.landmarks_px[index]).min()
                 errors_mm.append(off_px / portraits.px_per_mm[index])
     rest = np.setdiff1d(np.arange(0, len(portraits.names), HOLD_OUT_EVERY), portraits.held_out)
-    hits = [len(finder.find(portraits.photo(index)).scores) > 0 for index in rest[:count]]
+    hits = [len(finder.find(portraits.photo(i)).scores) > 0 for i in rest[:count].tolist()]
     return {**figures, "profiles_found": np.mean(hits), "photo_eye_mm": np.median(errors_mm)}
 
 

@@ -33,7 +33,7 @@ def relight(rng: np.random.Generator, pictures: Pixels) -> Pixels:
     count, side_px, _ = pictures.shape
 
     def each(values: ArrayLike, share: float) -> Floats:
-        return np.multiply(values, rng.random(count) < share).astype(np.float32)[:, None, None]
+        return (np.asarray(values) * (rng.random(count) < share)).astype(np.float32)[:, None, None]
 
     knots = np.linspace(0, 3, side_px)[:, None] - np.arange(4)
     spread = np.maximum(1 - np.abs(knots), 0).astype(np.float32)

@@ -43,7 +43,7 @@ def random_moment(rng: np.random.Generator) -> Moment:
     if kind == "desk":
         head_deg, eyes_deg = rng.normal((0, 0), (11, 11)), rng.normal((-5, 0), (11, 13))
     elif kind == "car":
-        head_deg = rng.normal((20, rng.choice([-25, 25])), (11, 22))
+        head_deg = rng.normal((20, int(rng.choice([-25, 25]))), (11, 22))
         eyes_deg = rng.normal((-4, 0), (11, 16))
     else:
         head_deg, eyes_deg = rng.normal((0, 0), (19, 30)), rng.normal((-2, 0), (12, 17))

@@ -19,7 +19,7 @@ def cover_elsewhere(picture: Pixels, landmarks_px: Floats, rng: np.random.Genera
         (eye, (side * 12, -rng.uniform(0, 20)), (32, 45)),
     ][rng.choice(4, p=[0.4, 0.27, 0.27, 0.06])]
     mask = np.zeros_like(picture)
-    _ellipse(mask, centre_px + np.multiply(shift_mm, PX_PER_MM), radii_mm, _roll_deg(landmarks_px))
+    _ellipse(mask, centre_px + np.array(shift_mm) * PX_PER_MM, radii_mm, _roll_deg(landmarks_px))
     return _paint(picture, mask, _cloth(picture, rng.uniform(0, 240), rng))
 
 
@@ -37,7 +37,7 @@ def cover_eyes(picture: Pixels, landmarks_px: Floats, rng: np.random.Generator) 
         radii_mm = rng.uniform(75, 160), rng.uniform(20, 42)
         _ellipse(mask, eyes_px.mean(0), radii_mm, roll_deg + rng.normal(0, 5))
         return _paint(picture, mask, _cloth(picture, rng.uniform(0, 240), rng))
-    skin = cv2.getRectSubPix(picture, (15, 15), landmarks_px[2].tolist()).mean()
+    skin = float(cv2.getRectSubPix(picture, (15, 15), landmarks_px[2].tolist()).mean())
     paint = _cloth(picture, skin * rng.uniform(0.75, 1.15), rng)
     hands = [(eyes_px.mean(0), roll_deg + rng.normal(0, 10))]
     if kind == "hands":
@@ -70,7 +70,7 @@ def _ellipse(
 
 def _cloth(picture: Pixels, grey: float, rng: np.random.Generator) -> Pixels:
     """A surface with folds of a random fineness."""
-    folds = rng.normal(grey, rng.uniform(0, 0.2) * (grey + 40), rng.integers(3, 40, 2))
+    folds = rng.normal(grey, rng.uniform(0, 0.2) * (grey + 40), rng.integers(3, 40, 2).tolist())
     return cv2.resize(folds.clip(0, 255).astype(np.uint8), picture.shape[::-1])
 
 

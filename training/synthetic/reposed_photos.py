@@ -39,8 +39,8 @@ class Reposer:
     def __init__(self, assets: Path) -> None:
         self.portraits = portraits = Portraits(assets)
         self._canvas = shared_canvas()
-        some = portraits.training[:500]
-        frontal_mm = np.mean([self._points_mm(i) @ portraits.rotations[i] for i in some], 0)
+        some = portraits.training[:500].tolist()
+        frontal_mm = np.array([self._points_mm(i) @ portraits.rotations[i] for i in some]).mean(0)
         triangles = Delaunay(frontal_mm[:, :2]).simplices.astype(np.int32)
         gl = self._canvas.gl
         self._vertices = gl.buffer(reserve=len(frontal_mm) * 5 * 4)

@@ -63,7 +63,7 @@ def view_rotations(forward: Floats, across: Floats) -> Floats:
     return rotations.reshape(*forward.shape, 3)
 
 
-def head_rotations(angles_rad: Floats, roll_rad: Floats) -> Floats:
+def head_rotations(angles_rad: Floats, roll_rad: Floats | float) -> Floats:
     """The inverse of `head_angles_deg`, in radians."""
     heads = np.broadcast(angles_rad[..., 0], angles_rad[..., 1], roll_rad)
     return np.reshape([_native.head_rotation(*head) for head in heads], (*heads.shape, 3, 3))
