@@ -12,8 +12,8 @@ from training.assets.folder import HELD_OUT_RENDERS
 from training.default_gaze.network import DefaultGaze
 from training.default_gaze.task import GazeTask
 from training.hardware import training_device
-from training.replay import make_stepper
 from training.schedule import Schedule
+from training.stepper import Stepper
 from training.synthetic.face_set import FaceSet
 from training.synthetic.rendered_faces import rendered_faces
 
@@ -27,7 +27,7 @@ def measure(assets: Path, rounds: int) -> Iterator[Row]:
         training_device(),
     )
     task, renders = GazeTask([(faces, _FACES)], faces), rendered_faces(assets, True, 0)
-    stepper = make_stepper(DefaultGaze(), task, Schedule(steps=1, muon_rate=0.01), device)
+    stepper = Stepper(DefaultGaze(), task, Schedule(steps=1, muon_rate=0.01), device)
     batch = task.batch(0, rng)
     calls = {
         "rendering": lambda: list(islice(renders, _FACES)),

@@ -13,10 +13,9 @@ from tqdm import tqdm
 from training import hardware
 from training.ahead import made_ahead
 from training.checkpoint import load_weights
-from training.replay import make_stepper
 from training.run_folder import History, RunFolder
 from training.schedule import Schedule
-from training.stepper import Task, step_generator
+from training.stepper import Stepper, Task, step_generator
 
 __all__ = ["Schedule", "Task", "fit"]
 
@@ -30,7 +29,7 @@ def fit(
     task's figures. The network ends on the CPU in evaluation mode. `workers` make
     batches ahead, for a task whose `batch` is thread-safe.
     """
-    stepper = make_stepper(network, task, schedule, hardware.training_device())
+    stepper = Stepper(network, task, schedule, hardware.training_device())
     run = RunFolder(folder, network, stepper.optimisers, schedule, getattr(task, "identity", ""))
     first, history = run.resume()
     if first == 0:

@@ -15,13 +15,11 @@ from training.schedule import Schedule
 
 
 class Task(Protocol):
-    """What a network is taught. Four members are optional:
+    """What a network is taught. Three members are optional:
 
     `frozen(network, step)` lists modules whose weights and statistics that step must not change.
     `identity` is a string; a run is not resumed by a task with another one.
     `forked` is true if its workers should be processes, not threads.
-    `replayable` is true if every step runs the same kernels: batches have one shape, nothing is
-    frozen, and neither the network nor `losses` reads a tensor's values back.
     """
 
     def batch(self, step: int, rng: np.random.Generator, /) -> Any:
@@ -54,7 +52,7 @@ class Stepper:
         self._freeze(step)
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
-                self._set_rate(group, group["peak_lr"] * self.schedule.rate_factor(step))
+                group["lr"] = group["peak_lr"] * self.schedule.rate_factor(step)
         losses = self._learn(hardware.to_device(batch, self.device))
         shown = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
         if not all(map(math.isfinite, shown.values())):
@@ -83,9 +81,6 @@ class Stepper:
             if module.training and getattr(module, "track_running_stats", False):
                 yield from module.buffers()
 
-    def _set_rate(self, group: dict[str, Any], rate: float) -> None:
-        group["lr"] = rate
-
     def _learn(self, batch: Any) -> dict[str, Tensor]:
         self.network.zero_grad()
         with torch.autocast(self.device.type, self.precision, self.precision != torch.float32):
@@ -94,10 +89,6 @@ class Stepper:
         self.scaler.scale(total).backward()  # type: ignore[no-untyped-call]
         self._descend()
         return {name: loss.detach() for name, loss in losses.items()}
-
-    def _is_usable(self, gradient_norm: Tensor) -> bool:
-        """float16 overflows now and then, and the scaler backs off."""
-        return bool(gradient_norm.isfinite())
 
     def _descend(self) -> None:
         # Averaged by hand because DistributedDataParallel fixes the trainable set when it wraps.
@@ -111,7 +102,7 @@ class Stepper:
         for optimiser in active:
             self.scaler.unscale_(optimiser)
         norm = nn.utils.clip_grad_norm_(learning, self.schedule.max_gradient_norm or float("inf"))
-        if self._is_usable(norm):
+        if norm.isfinite():  # float16 overflows now and then, and the scaler backs off
             for optimiser in active:
                 optimiser.step()
         self.scaler.update()

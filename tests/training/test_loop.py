@@ -123,18 +123,3 @@ def test_orthogonalising_equals_the_quintic_on_singular_values(shape, rank):
         values = 3.4445 * values - 4.7750 * values**3 + 2.0315 * values**5
     expected = (u * values[:, None] @ vh).float()
     torch.testing.assert_close(orthogonalise(matrices), expected, atol=2e-3, rtol=0)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_replayed_steps_learn_what_eager_ones_do_across_a_resume(tmp_path):
-    def trained(name, replayable, killed_at=None):
-        network, task = small_network(), Sums(killed_at)
-        network[3].p, task.replayable = 0, replayable
-        fit(network, task, replace(SCHEDULE, rate=0.003, muon_rate=0.01), tmp_path / name)
-        return nn.utils.parameters_to_vector(network.parameters())
-
-    eager = trained("eager", False)
-    with pytest.raises(KeyboardInterrupt):
-        trained("replayed", True, killed_at=27)
-    moved = eager - nn.utils.parameters_to_vector(small_network().parameters())
-    assert (trained("replayed", True) - eager).norm() < 0.15 * moved.norm()

@@ -30,7 +30,7 @@ class GazeTask:
     answers must agree.
     """
 
-    forked = replayable = True
+    forked = True
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ def predict(network: nn.Module, faces: NormalisedFaces) -> Tensors:
 
 
 def _mean_of(values: Tensor, chosen: Tensor) -> Tensor:
-    """Indexing by the mask would make the step's shapes vary."""
+    """Indexing by the mask would make the step wait for a GPU."""
     return (values * chosen).sum() / chosen.sum()
 
 
