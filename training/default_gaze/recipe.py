@@ -18,8 +18,7 @@ STAGES = (
     Stage("renders", 4000, 1.0, 96),
     Stage("photos", 4000, 0.6, 64, 32, 40_000, "lens"),
     Stage("relabelled", 6000, 0.6, 56, 40, 50_000, "lens"),
-    Stage("lowered", 2500, 0.4, 60, 36, 40_000, lowered_share=0.45),
-    Stage("long", 15_000, 0.6, 64, 32, 68_000, lowered_share=0.6),
+    Stage("lowered", 6000, 0.6, 64, 32, 50_000, lowered_share=0.6),
     Stage("committee", 6000, 0.3, 24, 24, 45_000, "committee", 0.4, pitch_gain=1.17, steady=True),
 )
 ADVISER_STAGES = (
