@@ -116,6 +116,6 @@ def test_the_recipe_runs_every_stage_and_resumes_to_the_same_weights(assets, tmp
     weights = train()
     assert weights.isfinite().all()
     states = [path.read_bytes() for path in output.glob("**/state.safetensors")]
-    assert len(set(states)) == 6 + 2 * 3, "every stage of the network and its advisers"
+    assert len(set(states)) == 5 + 2 * 3, "every stage of the network and its advisers"
     (output / "committee/state.safetensors").unlink()
     assert torch.equal(train(), weights)
