@@ -54,7 +54,7 @@ def slopes(estimator: Estimator, renderer: Renderer, people: int) -> None:
         rng, answers, truths = np.random.default_rng(reach_deg), [], []
         for _ in range(people):
             person, light, pairs = renderer.random_person(rng, held_out=True), random_light(rng), []
-            rotation = head_rotations(np.radians(rng.normal(0, 5, 2)), np.zeros(()))
+            rotation = head_rotations(np.radians(rng.normal(0, 5, 2)), 0)
             for angles_deg in rng.uniform(-reach_deg, reach_deg, (6, 2)):
                 target_mm = _POSITION_MM + 600 * to_directions(np.radians(angles_deg))
                 moment = Moment(rotation, _POSITION_MM, target_mm, light=light)

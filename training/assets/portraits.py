@@ -44,7 +44,7 @@ _RIGID_POINTS_MM = {
     152: (0.0, 109.1, -15.3),
 }
 # On rendered heads, whose pose is known, the fit reads this much too low.
-_PITCH_CORRECTION = head_rotations(np.radians([2.8, 0]), np.zeros(()))
+_PITCH_CORRECTION = head_rotations(np.radians([2.8, 0]), 0)
 
 
 class Portraits:
